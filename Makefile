@@ -1,0 +1,57 @@
+# The short way to CMake. Only demo, test and bench install packages.
+JOBS ?= $(shell nproc)
+PREFIX ?= /usr/local
+PYTHON := /usr/bin/python3
+STRICT := -DPERCH_TESTS=ON -DPERCH_WERROR=ON
+
+# $(call build,FOLDER,CMAKE_OPTIONS)
+define build
+	@command -v cmake >/dev/null && command -v $(CC) >/dev/null || \
+	  { echo "cmake or a C compiler is missing: sudo apt-get install cmake gcc libc6-dev" >&2; exit 1; }
+	@cmake -S . -B $(1) --log-level=NOTICE $(2) >/dev/null
+	@MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS)
+endef
+
+.PHONY: all strict demo test test-unit test-commands lint format bench install clean
+.NOTPARALLEL:
+
+all:
+	$(call build,build)
+
+strict:
+	$(call build,build,$(STRICT))
+
+demo:
+	@scripts/install-packages build demo
+	@$(MAKE) --no-print-directory all
+	build/perch record -q -o build/demo.data -- sqlite3 :memory: -init workloads/tables.sql .quit
+	build/perch report --stdio --percent-limit 1 -i build/demo.data
+
+test:
+	@scripts/install-packages build demo 'test*'
+	@$(MAKE) --no-print-directory lint test-unit test-commands
+
+test-unit: strict
+	$(call build,build/sanitize,$(STRICT) -DPERCH_SANITIZE=ON)
+	cd build && ctest --output-on-failure --parallel $(JOBS)
+	cd build/sanitize && ctest --output-on-failure --parallel $(JOBS)
+
+test-commands: strict
+	$(PYTHON) -m pytest --quiet --numprocesses $(JOBS) --dist loadfile --durations 10
+
+lint: strict
+	scripts/lint
+
+format:
+	git ls-files -co --exclude-standard '*.[ch]' 'tests/*.cpp' | xargs clang-format -i
+
+bench:
+	@scripts/install-packages build demo 'bench*'
+	@$(MAKE) --no-print-directory strict
+	$(PYTHON) -B bench/run.py $(BENCH)
+
+install: all
+	cmake --install build --prefix $(PREFIX)
+
+clean:
+	rm -rf build

@@ -1,0 +1,58 @@
+/* Option tables, which yield both the parser and the help. */
+#ifndef PERCH_CLI_OPTIONS_H
+#define PERCH_CLI_OPTIONS_H
+
+#include "base/error.h"
+#include "base/vec.h"
+
+#include <stdio.h>
+
+/* Stores an option's value (NULL if it has none) in its field. The parser adds the option's name to
+ * an error, and marks it as bad usage. */
+typedef bool option_setter(void *field, const char *value, struct error *error);
+
+struct option {
+    char letter;       /* or 0 */
+    const char *names; /* "name", or "name|alias|..."; NULL for a letter alone */
+    const char *value; /* "FILE" if it needs one, "[FILE]" if it may have one, else NULL */
+    option_setter *set;
+    size_t offset;    /* of the field in its group's struct */
+    const char *help; /* for a refused option, the reason; NULL keeps it out of the help */
+    /* For a value that may be left out: whether the next word is that value. NULL never takes it.
+     */
+    bool (*takes)(const char *word);
+};
+
+/* A table that ends in a zeroed row, for the struct at `offset` in a command's settings. */
+struct option_group {
+    const char *title;
+    const struct option *options;
+    size_t offset;
+};
+
+option_setter option_flag;    /* bool: true */
+option_setter option_clear;   /* bool: false */
+option_setter option_text;    /* const char *: the value, or "" if it was left out */
+option_setter option_repeat;  /* text_vec: one entry each time */
+option_setter option_list;    /* string_vec: the parts between commas */
+option_setter option_count;   /* uint64_t above zero */
+option_setter option_real;    /* double, zero or more */
+option_setter option_seconds; /* uint64_t nanoseconds above zero, from seconds */
+option_setter option_ignored; /* one of perf's that perch has no need of */
+option_setter option_refused; /* one of perf's that perch cannot honour */
+
+/* The index of `value` among `choices`, which end in NULL; the error lists them. */
+bool option_choose(const char *value, const char *const *choices, int *index, struct error *error);
+
+struct parsed_words {
+    text_vec operands; /* followed by a NULL that is not counted */
+    bool wants_help;
+};
+
+/* `groups` ends in a zeroed row. With `stop_at_operand`, the first operand begins a command whose
+ * own options are left alone. */
+bool options_parse(const struct option_group *groups, bool stop_at_operand, char **words,
+                   void *settings, struct parsed_words *parsed, struct error *error);
+void options_print_help(const struct option_group *groups, FILE *out);
+
+#endif

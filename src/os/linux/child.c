@@ -1,0 +1,238 @@
+#include "os/child.h"
+
+#include "base/text.h"
+#include "base/units.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* What perch changes for itself is kept here, to be put back for the command. */
+struct interrupts {
+    int fd;
+    sigset_t mask;
+    struct sigaction on_child, on_file_limit;
+    struct rlimit open_files;
+};
+
+struct child {
+    pid_t pid;
+    char *name;
+    int channel; /* a byte on it starts the command; an errno comes back if exec fails */
+    bool ended;
+    int status;
+    struct rusage usage;
+};
+
+static void restore(const struct interrupts *interrupts) {
+    setrlimit(RLIMIT_NOFILE, &interrupts->open_files);
+    sigaction(SIGCHLD, &interrupts->on_child, NULL);
+    sigaction(SIGXFSZ, &interrupts->on_file_limit, NULL);
+    sigprocmask(SIG_SETMASK, &interrupts->mask, NULL);
+}
+
+static sigset_t watched_signals(void) {
+    static const int always[] = {SIGINT, SIGTERM, SIGQUIT, SIGCHLD, SIGPIPE};
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < COUNT_OF(always); i++)
+        sigaddset(&signals, always[i]);
+    struct sigaction on_hangup;
+    if (sigaction(SIGHUP, NULL, &on_hangup) == 0 && on_hangup.sa_handler != SIG_IGN)
+        sigaddset(&signals, SIGHUP); /* nohup is respected */
+    return signals;
+}
+
+struct interrupts *interrupts_open(struct error *error) {
+    struct interrupts *interrupts = xcalloc(1, sizeof *interrupts);
+    sigset_t signals = watched_signals();
+    sigprocmask(SIG_BLOCK, &signals, &interrupts->mask);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &interrupts->on_child);
+    sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN}, &interrupts->on_file_limit);
+    getrlimit(RLIMIT_NOFILE, &interrupts->open_files);
+    rlim_t most = interrupts->open_files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most});
+    interrupts->fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    if (interrupts->fd >= 0)
+        return interrupts;
+    error_fill(error, errno, false, "cannot watch for signals");
+    interrupts_close(interrupts);
+    return NULL;
+}
+
+int interrupts_fd(const struct interrupts *interrupts) {
+    return interrupts->fd;
+}
+
+int interrupts_take(struct interrupts *interrupts, struct child *child) {
+    int last = 0;
+    struct signalfd_siginfo info;
+    while (read(interrupts->fd, &info, sizeof info) == sizeof info) {
+        if (info.ssi_signo == SIGCHLD || info.ssi_signo == SIGPIPE)
+            continue;
+        last = (int)info.ssi_signo;
+        if (child && info.ssi_code != SI_KERNEL && (pid_t)info.ssi_pid != child->pid)
+            child_signal(child, last);
+    }
+    return last;
+}
+
+void interrupts_close(struct interrupts *interrupts) {
+    if (!interrupts)
+        return;
+    if (interrupts->fd >= 0) {
+        interrupts_take(interrupts, NULL);
+        close(interrupts->fd);
+    }
+    restore(interrupts);
+    free(interrupts);
+}
+
+static _Noreturn void become_command(const struct interrupts *interrupts, const char *const *argv,
+                                     const string_vec *environment, int channel) {
+    char go;
+    if (read(channel, &go, 1) != 1)
+        _exit(STATUS_PERCH_FAILED);
+    for (size_t i = 0; environment && i < environment->count; i++)
+        putenv(environment->items[i]);
+    restore(interrupts);
+    execvp(argv[0], (char *const *)argv);
+    int errnum = errno;
+    send(channel, &errnum, sizeof errnum, MSG_NOSIGNAL);
+    _exit(errnum == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
+}
+
+struct child *child_prepare(const struct interrupts *interrupts, const char *const *argv,
+                            const string_vec *environment, struct error *error) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+        error_fill(error, errno, false, "cannot start %s", argv[0]);
+        return NULL;
+    }
+    pid_t pid = fork();
+    if (pid == 0) {
+        close(ends[0]);
+        become_command(interrupts, argv, environment, ends[1]);
+    }
+    int errnum = errno;
+    close(ends[1]);
+    if (pid < 0) {
+        close(ends[0]);
+        error_fill(error, errnum, false, "cannot start %s", argv[0]);
+        return NULL;
+    }
+    struct child *child = xcalloc(1, sizeof *child);
+    *child = (struct child){.pid = pid, .name = xstrdup(argv[0]), .channel = ends[0]};
+    return child;
+}
+
+int child_pid(const struct child *child) {
+    return child->pid;
+}
+
+bool child_start(struct child *child, struct error *error) {
+    int errnum = 0;
+    bool failed = send(child->channel, "", 1, MSG_NOSIGNAL) == 1 &&
+                  recv(child->channel, &errnum, sizeof errnum, MSG_WAITALL) == sizeof errnum;
+    close(child->channel);
+    child->channel = -1;
+    if (!failed)
+        return true;
+    child_wait(child);
+    if (errnum == ENOENT && !strchr(child->name, '/'))
+        return error_set(error, "cannot run %s: command not found", child->name);
+    if (errnum == ENOENT && access(child->name, F_OK) == 0)
+        return error_set(error, "cannot run %s: its interpreter is missing", child->name);
+    return error_system(error, errnum, "cannot run %s", child->name);
+}
+
+static bool reap(struct child *child, int flags) {
+    while (!child->ended) {
+        int status = 0;
+        pid_t reaped = wait4(child->pid, &status, flags, &child->usage);
+        if (reaped == 0)
+            break;
+        if (reaped < 0 && errno == EINTR)
+            continue;
+        child->ended = reaped < 0 || !WIFSTOPPED(status);
+        child->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+        if (reaped < 0)
+            child->status = STATUS_PERCH_FAILED;
+    }
+    return child->ended;
+}
+
+bool child_has_ended(struct child *child) {
+    return reap(child, WNOHANG);
+}
+
+void child_wait(struct child *child) {
+    reap(child, 0);
+}
+
+void child_signal(struct child *child, int signal) {
+    if (!child->ended)
+        kill(child->pid, signal);
+}
+
+int child_status(const struct child *child) {
+    return child->status;
+}
+
+static uint64_t nanoseconds(struct timeval time) {
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_usec * MICROSECOND;
+}
+
+struct child_usage child_usage(const struct child *child) {
+    const struct rusage *usage = &child->usage;
+    return (struct child_usage){
+        .user_time = nanoseconds(usage->ru_utime),
+        .system_time = nanoseconds(usage->ru_stime),
+        .minor_faults = (uint64_t)usage->ru_minflt,
+        .major_faults = (uint64_t)usage->ru_majflt,
+        .voluntary_switches = (uint64_t)usage->ru_nvcsw,
+        .involuntary_switches = (uint64_t)usage->ru_nivcsw,
+        .peak_resident_bytes = (uint64_t)usage->ru_maxrss * KIB,
+    };
+}
+
+void child_free(struct child *child) {
+    if (!child)
+        return;
+    if (child->channel >= 0) {
+        close(child->channel);
+        child_signal(child, SIGKILL);
+        child_wait(child);
+    }
+    free(child->name);
+    free(child);
+}
+
+static bool is_program(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+char *child_find_program(const char *name) {
+    if (strchr(name, '/'))
+        return is_program(name) ? xstrdup(name) : NULL;
+    const char *search = getenv("PATH");
+    string_vec folders = {0};
+    text_split(search ? search : "/bin:/usr/bin", ':', &folders);
+    char *found = NULL;
+    for (size_t i = 0; i < folders.count && !found; i++) {
+        char *path = xasprintf("%s/%s", folders.items[i], name);
+        if (is_program(path))
+            found = path;
+        else
+            free(path);
+    }
+    string_vec_free(&folders);
+    return found;
+}

@@ -1,0 +1,113 @@
+#include "os/file.h"
+
+#include "base/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool is_regular(const struct stat *status) {
+    if (!S_ISREG(status->st_mode))
+        errno = S_ISDIR(status->st_mode) ? EISDIR : EINVAL;
+    return S_ISREG(status->st_mode);
+}
+
+int file_open_regular(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0 || !is_regular(&status))
+        return -1;
+    /* The path may have been swapped since, so the open must not block, and is checked again. */
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd >= 0 && (fstat(fd, &status) != 0 || !is_regular(&status))) {
+        close(fd);
+        errno = EINVAL;
+        return -1;
+    }
+    return fd;
+}
+
+static int read_to_end(int fd, size_t limit, struct buffer *contents) {
+    for (size_t start = contents->count; contents->count - start <= limit;) {
+        vec_reserve(contents, contents->count + 4096);
+        ssize_t size =
+            read(fd, contents->items + contents->count, contents->capacity - contents->count);
+        if (size == 0)
+            return 0;
+        if (size > 0)
+            contents->count += (size_t)size;
+        else if (errno != EINTR)
+            return errno;
+    }
+    return EFBIG;
+}
+
+bool file_read(const char *path, size_t limit, struct buffer *contents, struct error *error) {
+    int fd = file_open_regular(path);
+    if (fd < 0)
+        return error_system(error, errno, "cannot read %s", path);
+    int errnum = read_to_end(fd, limit, contents);
+    close(fd);
+    return !errnum || error_system(error, errnum, "cannot read %s", path);
+}
+
+char *file_read_line(const char *path_format, ...) {
+    va_list arguments;
+    va_start(arguments, path_format);
+    char *path = xvasprintf(path_format, arguments);
+    va_end(arguments);
+    struct buffer contents = {0};
+    char *line = NULL;
+    if (file_read(path, 1 << 20, &contents, NULL)) {
+        const char *text = buffer_text(&contents);
+        line = xstrndup(text, strcspn(text, "\n"));
+    }
+    vec_free(&contents);
+    free(path);
+    return line;
+}
+
+int64_t file_read_number(const char *path, int64_t otherwise) {
+    char *line = file_read_line("%s", path), *end = NULL;
+    int64_t value = line ? strtoll(line, &end, 10) : 0;
+    bool parsed = line && end != line;
+    free(line);
+    return parsed ? value : otherwise;
+}
+
+size_t file_read_at(int fd, uint64_t offset, void *bytes, size_t size) {
+    size_t done = 0;
+    while (done < size) {
+        ssize_t part = pread(fd, (char *)bytes + done, size - done, (off_t)(offset + done));
+        if (part > 0)
+            done += (size_t)part;
+        else if (part == 0 || errno != EINTR)
+            break;
+    }
+    return done;
+}
+
+bool file_list_folder(const char *path, string_vec *names) {
+    DIR *folder = opendir(path);
+    if (!folder)
+        return false;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
+            vec_push(names, xstrdup(entry->d_name));
+    closedir(folder);
+    return true;
+}
+
+FILE *file_open_scratch(struct error *error) {
+    int fd = memfd_create("perch", MFD_CLOEXEC);
+    FILE *file = fd >= 0 ? fdopen(fd, "w+") : tmpfile();
+    if (!file)
+        error_fill(error, errno, false, "cannot make a temporary file");
+    return file;
+}
+
+bool file_seek(FILE *file, uint64_t offset) {
+    return fseeko(file, (off_t)offset, SEEK_SET) == 0;
+}

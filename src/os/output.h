@@ -1,0 +1,27 @@
+/* A result file that replaces an earlier one only once it is known to be good. Until then it has a
+ * temporary name beside its final one. "-" is standard output; a device or a pipe is written as is.
+ */
+#ifndef PERCH_OS_OUTPUT_H
+#define PERCH_OS_OUTPUT_H
+
+#include "base/error.h"
+
+#include <stdio.h>
+
+enum output_kind {
+    OUTPUT_DOCUMENT,
+    OUTPUT_RECORDING, /* private to its owner; the file that it replaces is kept as PATH.old */
+};
+
+struct output;
+
+struct output *output_open(const char *path, enum output_kind kind, struct error *error);
+FILE *output_stream(const struct output *output);
+/* Flushes, and gives the file its final name. Writing may go on. */
+bool output_publish(struct output *output, struct error *error);
+/* Publishes, closes and frees; false if any write failed. */
+bool output_close(struct output *output, struct error *error);
+/* Closes and frees, and removes the file unless it was published. Accepts NULL. */
+void output_abandon(struct output *output);
+
+#endif

@@ -1,0 +1,58 @@
+/* The tables that fill a chunk: rows of numbers, stored column by column so that they compress. */
+#ifndef PERCH_PROFILE_TABLE_H
+#define PERCH_PROFILE_TABLE_H
+
+#include "base/buffer.h"
+#include "base/cursor.h"
+#include "profile/format.h"
+
+struct table_writer {
+    size_t rows;
+    struct buffer columns[COLUMN_LIMIT];
+    uint64_t previous[COLUMN_LIMIT];
+};
+
+static inline void table_put(struct table_writer *table, int column, uint64_t value) {
+    buffer_append_uleb(&table->columns[column], value);
+}
+
+/* Stores the difference from the column's previous value in this chunk. */
+static inline void table_put_delta(struct table_writer *table, int column, uint64_t value) {
+    table_put(table, column, zigzag_encode(value - table->previous[column]));
+    table->previous[column] = value;
+}
+
+/* Adds a row with `values` in its first columns. */
+void table_put_row(struct table_writer *table, const uint64_t *values, size_t count);
+/* Appends the table to a chunk's body, unless it is empty, and empties it. `breaks` gets the
+ * offsets at which columns end. */
+void table_move(struct table_writer *table, enum table_id id, struct buffer *body, u64_vec *breaks);
+void table_writer_free(struct table_writer *table);
+
+struct table_reader {
+    uint64_t id, rows;
+    struct cursor columns[COLUMN_LIMIT];
+    uint64_t previous[COLUMN_LIMIT];
+    bool invalid; /* for its user to set on a value that cannot be */
+};
+
+/* Reads the next table of a chunk's body; false at its end, or if `body` failed. */
+bool table_next(struct cursor *body, struct table_reader *table);
+bool table_failed(const struct table_reader *table);
+
+/* A column that is absent holds zeros. */
+static inline uint64_t table_get(struct table_reader *table, int column) {
+    return table->columns[column].next ? cursor_uleb(&table->columns[column]) : 0;
+}
+
+static inline uint64_t table_get_delta(struct table_reader *table, int column) {
+    return table->previous[column] += zigzag_decode(table_get(table, column));
+}
+
+/* `value` if it is below `limit`; else 0, and the table is invalid. */
+static inline uint32_t table_check(struct table_reader *table, uint64_t value, uint64_t limit) {
+    table->invalid |= value >= limit;
+    return value < limit ? (uint32_t)value : 0;
+}
+
+#endif

@@ -1,0 +1,48 @@
+import os
+import shutil
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from support.harness import Perch
+
+
+@contextmanager
+def perch_in_new_folder(ordinary=False):
+    # Not pytest's own folders, which only their owner can enter.
+    folder = Path(tempfile.mkdtemp(prefix="perch-test-"))
+    folder.chmod(0o755)
+    perch = Perch(folder, ordinary)
+    try:
+        yield perch
+    finally:
+        perch.close()
+        shutil.rmtree(folder)
+
+
+@pytest.fixture
+def perch():
+    with perch_in_new_folder() as runner:
+        yield runner
+
+
+@pytest.fixture(scope="module")
+def module_perch():
+    """For recordings that several tests of one file read."""
+    with perch_in_new_folder() as runner:
+        yield runner
+
+
+@pytest.fixture
+def ordinary_perch():
+    """perch without privileges."""
+    with perch_in_new_folder(ordinary=True) as runner:
+        yield runner
+
+
+@pytest.fixture
+def root_perch(perch):
+    if os.geteuid() != 0:
+        pytest.skip("needs root")
+    return perch

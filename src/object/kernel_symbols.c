@@ -1,0 +1,141 @@
+#include "object/kernel_symbols.h"
+
+#include "base/arena.h"
+#include "base/text.h"
+#include "object/demangle.h"
+#include "object/symbol_table.h"
+#include "os/clock.h"
+#include "os/file.h"
+
+/* The list has no sizes. Where the next symbol is not of the same module, it tells nothing. */
+enum { FUNCTION_LIMIT = 1 << 20, LAST_FUNCTION_LIMIT = 16 * 1024 };
+
+struct kernel_symbols {
+    char *path;
+    struct buffer text; /* holds each name, and after its NUL its module or "" */
+    struct symbol_table table;
+    uint64_t loaded_at, reload_after;
+    struct arena answer;
+};
+
+static uint64_t parse_address(char **text) {
+    uint64_t address = 0;
+    for (;; ++*text) {
+        unsigned digit = (unsigned char)**text - '0', letter = (unsigned char)**text - 'a';
+        if (digit > 9 && letter > 5)
+            return address;
+        address = address << 4 | (digit <= 9 ? digit : letter + 10);
+    }
+}
+
+/* Such as _etext and __sched_text_start. */
+static bool marks_section(const char *name) {
+    return name[0] == '_' && strstr(name, "text") &&
+           (name[1] == '_'
+                ? text_ends_with(name, "_text_start") || text_ends_with(name, "_text_end")
+                : text_ends_with(name, "text"));
+}
+
+static uint32_t flags_of(char type, const char *name) {
+    if (!strchr("tTwW", type) || name[0] == '$' || marks_section(name))
+        return SYMBOL_BOUNDARY;
+    return SYMBOL_UNSIZED | (type == 't' ? SYMBOL_LOCAL : type == 'T' ? 0 : SYMBOL_WEAK);
+}
+
+/* A line is "ADDRESS TYPE NAME", and for a module "\t[MODULE]". */
+static void parse_line(struct symbol_table *table, char *line, const char *end) {
+    uint64_t address = parse_address(&line);
+    if (!address || end - line < 4 || line[0] != ' ' || line[2] != ' ')
+        return;
+    char *name = line + 3, *tab = memchr(name, '\t', (size_t)(end - name));
+    if (tab)
+        *tab = '\0';
+    symbol_table_add(table,
+                     (struct symbol){address, name, FUNCTION_LIMIT, flags_of(line[1], name)});
+}
+
+static void parse(struct kernel_symbols *symbols) {
+    buffer_append(&symbols->text, "\n", 2);
+    char *line = (char *)symbols->text.items;
+    for (char *end; (end = strchr(line, '\n')); line = end + 1) {
+        *end = '\0';
+        parse_line(&symbols->table, line, end);
+    }
+}
+
+static bool load(struct kernel_symbols *symbols, struct error *error) {
+    symbols->loaded_at = clock_monotonic();
+    struct buffer text = {0};
+    if (!file_read(symbols->path, 256 * MIB, &text, error)) {
+        vec_free(&text);
+        return false;
+    }
+    vec_free(&symbols->text);
+    symbol_table_free(&symbols->table);
+    symbols->text = text;
+    parse(symbols);
+    return symbols->table.symbols.count ||
+           error_set(error,
+                     "%s hides the kernel's addresses: run as root, or allow them with "
+                     "`sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1`",
+                     symbols->path);
+}
+
+struct kernel_symbols *kernel_symbols_load(const char *path, struct error *error) {
+    struct kernel_symbols *symbols = xcalloc(1, sizeof *symbols);
+    symbols->path = xstrdup(path);
+    symbols->reload_after = 2 * SECOND;
+    if (load(symbols, error))
+        return symbols;
+    kernel_symbols_free(symbols);
+    return NULL;
+}
+
+void kernel_symbols_free(struct kernel_symbols *symbols) {
+    if (!symbols)
+        return;
+    symbol_table_free(&symbols->table);
+    vec_free(&symbols->text);
+    arena_free(&symbols->answer);
+    free(symbols->path);
+    free(symbols);
+}
+
+/* "[name]", or "" for the kernel proper, where the next line follows the name. */
+static const char *module_of(const struct symbol *symbol) {
+    const char *after = symbol->name + strlen(symbol->name) + 1;
+    return after[0] == '[' ? after : "";
+}
+
+static bool look_up(struct kernel_symbols *symbols, uint64_t address, struct symbol *symbol) {
+    if (!symbol_table_find(&symbols->table, address, symbol))
+        return false;
+    const char *module = module_of(symbol);
+    if (symbol->size == FUNCTION_LIMIT || text_equal(module, "[bpf]"))
+        symbol->size = MIN_OF(symbol->size, LAST_FUNCTION_LIMIT);
+    return address - symbol->start < symbol->size;
+}
+
+/* Modules and BPF programs come and go. The list is dear, so each reading doubles the wait. */
+static bool reload(struct kernel_symbols *symbols) {
+    if (clock_monotonic() - symbols->loaded_at < symbols->reload_after)
+        return false;
+    symbols->reload_after *= 2;
+    return load(symbols, NULL);
+}
+
+bool kernel_symbols_find(struct kernel_symbols *symbols, uint64_t address,
+                         struct profile_function *function) {
+    struct symbol symbol;
+    if (!look_up(symbols, address, &symbol) &&
+        !(reload(symbols) && look_up(symbols, address, &symbol)))
+        return false;
+    arena_free(&symbols->answer);
+    const char *name = demangle(&symbols->answer, symbol.name);
+    *function = (struct profile_function){name, "", symbol.start, symbol.size};
+    if (*module_of(&symbol)) {
+        function->name = arena_printf(&symbols->answer, "%s %s", name, module_of(&symbol));
+        function->short_name = name;
+    }
+    return true;
+}

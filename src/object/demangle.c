@@ -4,8 +4,12 @@
 #include "base/units.h"
 #include "os/bounded.h"
 
-#include <libiberty/demangle.h>
 #include <setjmp.h>
+
+/* Keeps out libiberty.h, whose allocators clash with ours; demangle.h needs only its macros. */
+#define LIBIBERTY_H
+#include <libiberty/ansidecl.h>
+#include <libiberty/demangle.h>
 
 enum {
     SHORT_SYMBOL = 160,

@@ -102,7 +102,7 @@ bool elf_symbols_read(Elf *elf, struct symbol_table *table) {
         return false;
     /* The lowest bit of an Arm function's address says that it is Thumb. */
     struct symbol_reader reader = {elf, table,
-                                   .address_mask = ~(uint64_t)(file.e_machine == EM_ARM)};
+                                   .address_mask = UINT64_MAX - (file.e_machine == EM_ARM)};
     read_sections(&reader);
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)

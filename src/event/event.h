@@ -18,6 +18,17 @@ struct event {
     int_vec cpus;     /* the CPUs that have it; none means all */
     char *filter;     /* a tracepoint's, or NULL */
     char *format;     /* a tracepoint's layout from tracefs, or NULL */
+    char *pmu;        /* the sysfs PMU that it was looked up in, or NULL */
+    char *unit;       /* of its count times `scale`, or NULL */
+    double scale;
+    bool on_core_type; /* a hybrid CPU has one such event for each type of core */
+    bool whole_cpus;   /* its PMU counts for a CPU or a socket, never for a task */
+    bool most_precise; /* :P, for which event_open lowers the precision until it is accepted */
+    bool weak_group;   /* :W, so it may leave a group that the PMU cannot hold */
+    /* The function or file of a kprobe or uprobe, which attr points at. The kernel would follow
+     * that pointer again in the memory of each task that forks, and fail the fork, so event_open
+     * never lets such an event be inherited: the caller opens it on each new thread itself. */
+    char *probe;
 };
 
 typedef VEC(struct event) event_list;
@@ -27,6 +38,16 @@ bool event_list_parse(event_list *events, const char *text, struct error *error)
 /* Puts a filter on the tracepoints that the last event_list_parse added. */
 bool event_list_filter(event_list *events, size_t first, const char *filter, struct error *error);
 void event_list_free(event_list *events);
+
+/* For sampling: replaces `cycles` by cpu-clock where no PMU counts it. Gives a note for the caller
+ * to print and free, or NULL if nothing changed. */
+char *event_list_replace_missing_cycles(event_list *events);
+/* Lowers `*frequency` (may be 0), and any that the events' own terms set, to the kernel's limit.
+ * Gives a note likewise. */
+char *event_list_limit_frequency(event_list *events, uint64_t *frequency);
+
+/* Whether the event can be opened on this CPU (-1 for any). */
+bool event_is_on_cpu(const struct event *event, int cpu);
 
 struct event_place {
     int pid; /* a thread; -1 for all; a cgroup's descriptor with PERF_FLAG_PID_CGROUP */

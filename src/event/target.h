@@ -30,6 +30,7 @@ struct target {
     bool inherit;     /* take in descendants, existing and future */
     int cgroup_fd;    /* or -1 */
     char *cgroup;     /* its folder, or NULL */
+    u64_vec starts;   /* when each of `pids`, then each of `tids`, began: ids get used again */
 };
 
 struct task_id {
@@ -51,8 +52,11 @@ char *target_describe(const struct target *target);
 void target_free(struct target *target);
 void target_request_free(struct target_request *request);
 
-/* Parses "0-3,8". */
+/* Parses "0-3,8". The result is sorted, without repeats. */
 bool cpu_list_parse(const char *text, int_vec *cpus, struct error *error);
 void cpu_list_online(int_vec *cpus);
+bool cpu_list_has(const int_vec *cpus, int cpu);
+/* The reverse of cpu_list_parse, for the caller to free. */
+char *cpu_list_text(const int_vec *cpus);
 
 #endif

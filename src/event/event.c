@@ -1,0 +1,66 @@
+/* Lists of events, and fitting them to this machine. */
+#include "event/event.h"
+
+#include "base/text.h"
+#include "event/target.h"
+#include "os/file.h"
+
+#include <inttypes.h>
+
+static void event_free(struct event *event) {
+    free(event->name);
+    vec_free(&event->cpus);
+    free(event->filter);
+    free(event->format);
+    free(event->pmu);
+    free(event->unit);
+    free(event->probe);
+}
+
+void event_list_free(event_list *events) {
+    vec_each (event, events)
+        event_free(event);
+    vec_free(events);
+}
+
+bool event_is_on_cpu(const struct event *event, int cpu) {
+    return cpu < 0 || !event->cpus.count || cpu_list_has(&event->cpus, cpu);
+}
+
+bool event_list_filter(event_list *events, size_t first, const char *filter, struct error *error) {
+    bool applied = false;
+    for (size_t i = first; i < events->count; i++) {
+        struct event *event = &events->items[i];
+        if (event->attr.type != PERF_TYPE_TRACEPOINT)
+            continue;
+        char *earlier = event->filter;
+        event->filter = earlier ? xasprintf("(%s) && (%s)", earlier, filter) : xstrdup(filter);
+        free(earlier);
+        applied = true;
+    }
+    return applied || error_usage(error, "it must follow an -e that names a tracepoint");
+}
+
+static void lower_to(uint64_t limit, uint64_t *frequency, uint64_t *highest) {
+    *highest = MAX_OF(*highest, *frequency);
+    *frequency = MIN_OF(*frequency, limit);
+}
+
+char *event_list_limit_frequency(event_list *events, uint64_t *frequency) {
+    int64_t limit = file_read_number("/proc/sys/kernel/perf_event_max_sample_rate", 0);
+    if (limit <= 0)
+        return NULL;
+    uint64_t highest = 0;
+    lower_to((uint64_t)limit, frequency, &highest);
+    vec_each (event, events) {
+        uint64_t own = event->attr.sample_freq;
+        if (event->attr.freq)
+            lower_to((uint64_t)limit, &own, &highest);
+        event->attr.sample_freq = own;
+    }
+    if (highest <= (uint64_t)limit)
+        return NULL;
+    return xasprintf("%" PRIu64 " Hz is above the kernel's limit, so the rate is %" PRId64
+                     " Hz; to raise it: sudo sysctl kernel.perf_event_max_sample_rate=%" PRIu64,
+                     highest, limit, highest);
+}

@@ -54,7 +54,7 @@ struct call_site {
 
 /* Where a function that has not yet made its frame, or has given it up, keeps its caller. */
 struct bare_frame {
-    uint8_t size;  /* what to add to sp */
+    uint16_t size; /* what to add to sp */
     bool holds_fp; /* the caller's frame pointer is at sp */
 };
 
@@ -70,6 +70,8 @@ struct machine {
     struct call_site (*call_before)(const struct walk *walk, uint64_t return_address);
     /* Whether the instruction about to run at `pc` is part of a prologue or is a return. */
     bool (*is_bare)(const struct walk *walk, uint64_t pc, struct bare_frame *frame);
+    /* Whether `code`, which is at `address`, begins with the move of sp into the frame pointer. */
+    bool (*sets_frame_pointer)(const uint8_t *code, size_t size, uint64_t address);
     /* If the walk's pc is the code that returns from a signal handler, loads the interrupted
      * registers and returns true. May be NULL where such code always has an unwind table. */
     bool (*leave_signal)(struct walk *walk);

@@ -1,0 +1,189 @@
+#include "object/elf_cfi.h"
+
+#include "base/cursor.h"
+#include "object/elf_functions.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <gelf.h>
+
+/* Start-up code is a few instructions; the dynamic linker's are the longest. */
+enum { ENTRY_CODE_SIZE = 112, FUNCTION_LIST_LIMIT = 64 * 1024 };
+
+struct elf_cfi {
+    struct cfi_source source;
+    const struct binary *binary;
+    struct elf_functions *functions;
+    Elf *elf;
+    Dwarf *dwarf;
+    Dwarf_CFI *eh_frame, *debug_frame;
+    bool eh_frame_loaded, debug_frame_loaded, roles_loaded;
+    VEC(struct address_range) stubs;
+    u64_vec function_starts;
+};
+
+static struct elf_cfi *self_of(struct cfi_source *source) {
+    return CONTAINER_OF(source, struct elf_cfi, source);
+}
+
+static Elf *elf_of(struct elf_cfi *self) {
+    if (!self->elf)
+        self->elf = binary_begin_elf(self->binary);
+    return self->elf;
+}
+
+static Dwarf_CFI *eh_frame(struct elf_cfi *self) {
+    if (!self->eh_frame_loaded && elf_of(self)) {
+        self->eh_frame = dwarf_getcfi_elf(self->elf);
+        if (!binary_is_unchanged(self->binary)) {
+            dwarf_cfi_end(self->eh_frame);
+            self->eh_frame = NULL;
+        }
+    }
+    self->eh_frame_loaded = true;
+    return self->eh_frame;
+}
+
+/* libdw loads all debug sections at once, so it is asked only if this one is among them. */
+static Dwarf_CFI *debug_frame(struct elf_cfi *self) {
+    if (!self->debug_frame_loaded && elf_find_section(elf_of(self), ".debug_frame")) {
+        self->dwarf = dwarf_begin_elf(self->elf, DWARF_C_READ, NULL);
+        if (self->dwarf && binary_is_unchanged(self->binary))
+            self->debug_frame = dwarf_getcfi(self->dwarf);
+    }
+    self->debug_frame_loaded = true;
+    return self->debug_frame;
+}
+
+static bool add_rule(struct cfi_row *row, struct cfi_rule *rule, enum cfi_how how,
+                     const Dwarf_Op *ops, size_t count) {
+    if (count > CFI_OP_LIMIT - row->op_count)
+        return false;
+    *rule = (struct cfi_rule){how, (uint16_t)row->op_count, (uint16_t)count};
+    for (size_t i = 0; i < count; i++)
+        row->ops[row->op_count++] =
+            (struct cfi_op){ops[i].atom, (uint16_t)ops[i].offset, ops[i].number, ops[i].number2};
+    return true;
+}
+
+static bool add_register(struct cfi_row *row, struct cfi_rule *rule, Dwarf_Frame *frame,
+                         int number) {
+    Dwarf_Op memory[3], *ops;
+    size_t count;
+    if (dwarf_frame_register(frame, number, memory, &ops, &count) != 0)
+        return false;
+    if (!count)
+        return add_rule(row, rule, ops ? CFI_UNDEFINED : CFI_SAME, NULL, 0);
+    if (ops[count - 1].atom == DW_OP_stack_value)
+        return add_rule(row, rule, CFI_VALUE, ops, count - 1);
+    return add_rule(row, rule, ops[0].atom == DW_OP_regx ? CFI_VALUE : CFI_SAVED_AT, ops, count);
+}
+
+static bool convert(Dwarf_Frame *frame, uint32_t wanted, struct cfi_row *row) {
+    memset(row, 0, offsetof(struct cfi_row, ops));
+    int return_column = dwarf_frame_info(frame, NULL, &row->end, &row->signal_frame);
+    Dwarf_Op *ops;
+    size_t count;
+    if (return_column < 0 || dwarf_frame_cfa(frame, &ops, &count) != 0 ||
+        !add_rule(row, &row->cfa, CFI_VALUE, ops, count) ||
+        !add_register(row, &row->return_address, frame, return_column))
+        return false;
+    for (int number = 0; number < REGISTER_COUNT; number++)
+        if (wanted >> number & 1 && !add_register(row, &row->registers[number], frame, number))
+            return false;
+    return true;
+}
+
+static bool row_from(Dwarf_CFI *table, uint64_t address, uint32_t wanted, struct cfi_row *row) {
+    Dwarf_Frame *frame = NULL;
+    if (!table || dwarf_cfi_addrframe(table, address, &frame) != 0)
+        return false;
+    bool converted = convert(frame, wanted, row);
+    free(frame);
+    return converted;
+}
+
+static bool find_row(struct cfi_source *source, uint64_t address, uint32_t wanted,
+                     struct cfi_row *row) {
+    struct elf_cfi *self = self_of(source);
+    return row_from(eh_frame(self), address, wanted, row) ||
+           row_from(debug_frame(self), address, wanted, row);
+}
+
+static struct address_range function_before(struct cfi_source *source, uint64_t address) {
+    return elf_functions_before(self_of(source)->functions, address);
+}
+
+static bool section_range(Elf *elf, const char *name, struct address_range *range) {
+    GElf_Shdr header;
+    Elf_Scn *section = elf_find_section(elf, name);
+    if (!section || !gelf_getshdr(section, &header))
+        return false;
+    *range = (struct address_range){header.sh_addr, header.sh_addr + header.sh_size};
+    return true;
+}
+
+static void add_listed_functions(struct elf_cfi *self, const char *section) {
+    size_t word_size = gelf_getclass(self->elf) == ELFCLASS64 ? 8 : 4;
+    struct address_range list;
+    if (!section_range(self->elf, section, &list) || list.end - list.start > FUNCTION_LIST_LIMIT)
+        return;
+    size_t size = list.end - list.start;
+    uint8_t *bytes = xmalloc(size);
+    struct cursor cursor =
+        cursor_over(bytes, binary_read(self->binary, list.start, bytes, size) ? size : 0);
+    while (cursor.left >= word_size)
+        vec_push(&self->function_starts, cursor_uint(&cursor, word_size));
+    free(bytes);
+}
+
+/* The C library's start-up and clean-up functions have no tables. Short programs are often caught
+ * at their first instruction, which faults their page in. */
+static void load_roles(struct elf_cfi *self) {
+    static const char *const stub_sections[] = {".plt", ".plt.got", ".plt.sec", ".iplt"};
+    static const char *const function_sections[] = {".init", ".fini"};
+    self->roles_loaded = true;
+    struct address_range range;
+    for (size_t i = 0; i < COUNT_OF(stub_sections); i++)
+        if (section_range(elf_of(self), stub_sections[i], &range))
+            vec_push(&self->stubs, range);
+    for (size_t i = 0; i < COUNT_OF(function_sections); i++)
+        if (section_range(self->elf, function_sections[i], &range))
+            vec_push(&self->function_starts, range.start);
+    add_listed_functions(self, ".init_array");
+    add_listed_functions(self, ".fini_array");
+}
+
+static enum code_role role_of(struct cfi_source *source, uint64_t address) {
+    struct elf_cfi *self = self_of(source);
+    if (!self->roles_loaded)
+        load_roles(self);
+    vec_each (stubs, &self->stubs)
+        if (address >= stubs->start && address < stubs->end)
+            return ROLE_STUB;
+    vec_each (start, &self->function_starts)
+        if (address == *start)
+            return ROLE_FUNCTION_START;
+    uint64_t entry = binary_entry(self->binary);
+    bool near_entry = entry && address - entry < ENTRY_CODE_SIZE;
+    return near_entry && function_before(source, address).end <= entry ? ROLE_ENTRY : ROLE_NONE;
+}
+
+static void free_source(struct cfi_source *source) {
+    struct elf_cfi *self = self_of(source);
+    dwarf_cfi_end(self->eh_frame);
+    dwarf_end(self->dwarf);
+    elf_end(self->elf);
+    elf_functions_free(self->functions);
+    vec_free(&self->stubs);
+    vec_free(&self->function_starts);
+    free(self);
+}
+
+struct cfi_source *elf_cfi_new(const struct binary *binary) {
+    struct elf_cfi *self = xcalloc(1, sizeof *self);
+    self->source = (struct cfi_source){find_row, function_before, role_of, free_source};
+    self->binary = binary;
+    self->functions = elf_functions_new(binary);
+    return &self->source;
+}

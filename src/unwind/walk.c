@@ -1,0 +1,57 @@
+#include "unwind/walk.h"
+
+#include "base/units.h"
+
+/* A frame this far above the stack pointer is not on the same stack. */
+#define STACK_SIZE_LIMIT (1024 * MIB)
+
+const struct machine *machine_for(enum arch arch) {
+    static const struct machine *const machines[ARCH_COUNT] = {
+        [ARCH_X86_64] = &machine_x86_64,
+        [ARCH_I386] = &machine_i386,
+        [ARCH_ARM64] = &machine_arm64,
+    };
+    return machines[arch];
+}
+
+enum step walk_stop_unreadable(struct walk *walk, uint64_t address) {
+    bool same_stack = address - walk->stack.start < STACK_SIZE_LIMIT;
+    enum truncation beyond = walk->stack.beyond ? walk->stack.beyond : TRUNCATION_STACK_LIMIT;
+    return walk_stop(walk, same_stack ? beyond : TRUNCATION_OTHER_STACK);
+}
+
+static enum truncation walk_once(struct walk *walk, const struct registers *registers) {
+    walk->registers = *registers;
+    walk->interrupted = true;
+    walk->frames.count = 0;
+    const struct code_range *range = NULL;
+    for (size_t steps = 0; steps < WALK_FRAME_LIMIT && walk->frames.count < WALK_FRAME_LIMIT;
+         steps++) {
+        uint64_t address = walk_address(walk);
+        if (!range || address - range->start >= range->end - range->start)
+            range = walk->finder->find(walk->finder, address);
+        if (!range)
+            return steps ? TRUNCATION_BAD_FRAME : TRUNCATION_NO_UNWIND_INFO;
+        enum step step = range->stepper->step(range->stepper, walk, range);
+        if (step != STEP_ON)
+            return step == STEP_ROOT ? TRUNCATION_NONE : walk->truncation;
+    }
+    return TRUNCATION_TOO_DEEP;
+}
+
+enum truncation walk_run(struct walk *walk, const struct registers *registers) {
+    walk->machine = machine_for(registers->arch);
+    walk->frames.count = 0;
+    if (!walk->machine || !registers_has(registers, walk->machine->sp))
+        return TRUNCATION_NO_STACK;
+    walk->thorough = false;
+    enum truncation truncation = walk_once(walk, registers);
+    if (truncation != TRUNCATION_UNKNOWN_REGISTER)
+        return truncation;
+    walk->thorough = true;
+    return walk_once(walk, registers);
+}
+
+void walk_free(struct walk *walk) {
+    vec_free(&walk->frames);
+}

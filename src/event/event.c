@@ -2,6 +2,7 @@
 #include "event/event.h"
 
 #include "base/text.h"
+#include "event/spelling.h"
 #include "event/target.h"
 #include "os/file.h"
 
@@ -17,9 +18,21 @@ static void event_free(struct event *event) {
     free(event->probe);
 }
 
+struct event *event_list_add(event_list *events, char *name, uint32_t type, uint64_t config) {
+    struct event event = {.name = name, .leader = events->count, .scale = 1};
+    event.attr =
+        (struct perf_event_attr){.size = sizeof event.attr, .type = type, .config = config};
+    vec_push(events, event);
+    return &vec_last(events);
+}
+
+void event_list_truncate(event_list *events, size_t count) {
+    while (events->count > count)
+        event_free(&events->items[--events->count]);
+}
+
 void event_list_free(event_list *events) {
-    vec_each (event, events)
-        event_free(event);
+    event_list_truncate(events, 0);
     vec_free(events);
 }
 

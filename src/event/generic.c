@@ -8,8 +8,11 @@
 #define HARDWARE(id) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id
 #define SOFTWARE(id) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id
 
-/* Newer than the oldest headers that perch builds with. */
-enum { SOFTWARE_CGROUP_SWITCHES = 11 };
+const struct tool_event tool_events[TOOL_COUNT] = {
+    [TOOL_DURATION] = {"duration_time", "elapsed time"},
+    [TOOL_USER_TIME] = {"user_time", "the command's CPU time in user mode"},
+    [TOOL_SYSTEM_TIME] = {"system_time", "the command's CPU time in the kernel"},
+};
 
 static const struct generic_event named[] = {
     {HARDWARE(CPU_CYCLES), "cycles", "cpu-cycles", "CPU cycles, at the speed of the moment"},

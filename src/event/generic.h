@@ -2,10 +2,15 @@
 #ifndef PERCH_EVENT_GENERIC_H
 #define PERCH_EVENT_GENERIC_H
 
-#include "base/vec.h"
+#include "event/event.h"
 
-#include <linux/perf_event.h>
-#include <stdbool.h>
+/* Newer than the oldest kernel headers that perch builds with. */
+enum { SOFTWARE_CGROUP_SWITCHES = 11 };
+
+struct tool_event {
+    const char *name, *description;
+};
+extern const struct tool_event tool_events[TOOL_COUNT];
 
 struct generic_event {
     uint32_t type;

@@ -29,6 +29,19 @@ int event_open(const struct event *event, const struct perf_event_attr *attr,
     return fd;
 }
 
+int event_try(const struct event *event) {
+    struct perf_event_attr attr = event->attr;
+    attr.disabled = 1;
+    struct event_place place = {.cpu = -1, .group_fd = -1};
+    if (event->whole_cpus)
+        place = (struct event_place){.pid = -1, .cpu = event->cpus.items[0], .group_fd = -1};
+    int fd = event_open(event, &attr, place);
+    if (fd < 0)
+        return errno;
+    close(fd);
+    return 0;
+}
+
 bool event_is_unsupported(int errnum) {
     return errnum == ENOENT || errnum == EOPNOTSUPP || errnum == ENODEV || errnum == ENXIO ||
            errnum == EINVAL;
@@ -38,15 +51,11 @@ static bool is_missing_cycles(const struct event *event) {
     if (event->attr.type != PERF_TYPE_HARDWARE || event->attr.config != PERF_COUNT_HW_CPU_CYCLES)
         return false;
     /* Some PMUs count but cannot interrupt, so the trial has a period. */
-    struct perf_event_attr trial = {.size = sizeof trial,
-                                    .sample_period = 1000000,
-                                    .disabled = 1,
-                                    .exclude_kernel = 1,
-                                    .exclude_hv = 1};
-    int fd = open_attr(&trial, (struct event_place){.cpu = -1, .group_fd = -1});
-    if (fd >= 0)
-        close(fd);
-    return fd < 0 && (event_is_unsupported(errno) || errno == ENOSYS || errno == EPERM);
+    struct event trial = {.attr = {.size = sizeof trial.attr,
+                                   .sample_period = 1000000,
+                                   .exclude_kernel = 1,
+                                   .exclude_hv = 1}};
+    return event_try(&trial) != 0;
 }
 
 static void become_cpu_clock(struct event *event) {
@@ -55,6 +64,7 @@ static void become_cpu_clock(struct event *event) {
     attr->config = PERF_COUNT_SW_CPU_CLOCK;
     attr->precise_ip = 0;
     event->counts_time = true;
+    event->generic = (struct event_code){true, attr->type, attr->config};
     free(event->name);
     bool one_mode = attr->exclude_kernel != attr->exclude_user;
     event->name = xasprintf("cpu-clock%s", !one_mode ? "" : attr->exclude_kernel ? ":u" : ":k");
@@ -70,9 +80,4 @@ char *event_list_replace_missing_cycles(event_list *events) {
     }
     return replaced ? xstrdup("no hardware counter can sample cycles here, so cpu-clock stands in")
                     : NULL;
-}
-
-bool event_explain_refusal(const struct event *event, const struct perf_event_attr *attr,
-                           struct event_place place, int errnum, struct error *error) {
-    return error_system(error, errnum, "cannot open %s", event->name);
 }

@@ -1,0 +1,73 @@
+#include "event/permissions.h"
+
+#include "base/text.h"
+#include "event/event.h"
+#include "os/file.h"
+#include "os/proc.h"
+
+#include <errno.h>
+#include <linux/capability.h>
+#include <unistd.h>
+
+static uint64_t own_status(const char *field, int base) {
+    char *text = proc_status_field(getpid(), field);
+    uint64_t value = text ? strtoull(text, NULL, base) : 0;
+    free(text);
+    return value;
+}
+
+/* Only the first namespace maps every user. */
+static bool is_in_user_namespace(void) {
+    char *map = file_read_line("/proc/self/uid_map");
+    bool inside = map && !text_ends_with(map, " 4294967295");
+    free(map);
+    return inside;
+}
+
+struct permissions permissions_read(void) {
+    int64_t paranoid = file_read_number("/proc/sys/kernel/perf_event_paranoid", INT64_MIN);
+    bool in_user_namespace = is_in_user_namespace();
+    return (struct permissions){.has_perf_events = paranoid != INT64_MIN,
+                                .paranoid = paranoid != INT64_MIN ? (int)paranoid : 0,
+                                .filtered = own_status("Seccomp", 10) != 0,
+                                .in_user_namespace = in_user_namespace,
+                                .capabilities = in_user_namespace ? 0 : own_status("CapEff", 16)};
+}
+
+bool permissions_have(const struct permissions *permissions, int capability) {
+    return permissions->capabilities >> capability & 1;
+}
+
+bool permissions_are_privileged(const struct permissions *permissions) {
+    return permissions_have(permissions, CAP_PERFMON) ||
+           permissions_have(permissions, CAP_SYS_ADMIN);
+}
+
+static bool explain(int errnum, struct error *error) {
+    struct permissions own = permissions_read();
+    /* Debian and Ubuntu add levels above 2, which not even CAP_PERFMON gets past. */
+    if (errnum == EACCES && own.paranoid > 2 && !permissions_have(&own, CAP_SYS_ADMIN))
+        return error_set(error,
+                         "kernel.perf_event_paranoid is %d, which forbids perf events to ordinary "
+                         "users; to allow them: sudo sysctl kernel.perf_event_paranoid=2",
+                         own.paranoid);
+    if (!own.has_perf_events)
+        return error_set(error, "this kernel has no perf events (CONFIG_PERF_EVENTS)");
+    if (own.filtered)
+        return error_set(error, "a seccomp filter forbids perf_event_open; allow that call in the "
+                                "container's or service's profile (Docker: --cap-add PERFMON)");
+    if (errnum == EACCES || errnum == EPERM)
+        return error_set(error, "a security module such as SELinux forbids perf_event_open; its "
+                                "audit log names the rule");
+    return error_system(error, errnum, "perf_event_open does not work here");
+}
+
+bool permissions_allow_perf_events(struct error *error) {
+    const struct event harmless = {.attr = {.size = sizeof harmless.attr,
+                                            .type = PERF_TYPE_SOFTWARE,
+                                            .config = PERF_COUNT_SW_CPU_CLOCK,
+                                            .exclude_kernel = 1,
+                                            .exclude_hv = 1}};
+    int errnum = event_try(&harmless);
+    return !errnum || errnum == EMFILE || explain(errnum, error);
+}

@@ -1,0 +1,26 @@
+/* What this process may do. Nothing here changes a setting. */
+#ifndef PERCH_EVENT_PERMISSIONS_H
+#define PERCH_EVENT_PERMISSIONS_H
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+struct permissions {
+    bool has_perf_events; /* the kernel was built with them */
+    int paranoid;         /* kernel.perf_event_paranoid */
+    bool filtered;        /* by seccomp */
+    bool in_user_namespace;
+    uint64_t
+        capabilities; /* the effective ones; none in a user namespace, where they do not count */
+};
+
+struct permissions permissions_read(void);
+bool permissions_have(const struct permissions *permissions, int capability);
+/* Whether the paranoid level does not apply. */
+bool permissions_are_privileged(const struct permissions *permissions);
+
+/* Whether perf_event_open works at all; if not, the error gives the reason and the remedy. */
+bool permissions_allow_perf_events(struct error *error);
+
+#endif

@@ -1,0 +1,175 @@
+#include "analysis/selection.h"
+
+#include "analysis/filter.h"
+
+#include <math.h>
+
+/* What sets a sample's cell apart, besides its stack. */
+struct cell_group {
+    uint32_t event, thread, cpu;
+    uint16_t state, kept;
+};
+
+struct gathered_cell {
+    struct cell cell;
+    uint32_t event;
+    bool kept;
+};
+
+struct gathering {
+    const struct analysis *analysis;
+    unsigned details;
+    bool filtered;
+    struct intern_table groups;
+    struct cell_group last_group;
+    uint32_t last_group_id;
+    struct map ids; /* by group and stack */
+    VEC(struct gathered_cell) cells;
+    uint64_t kept_weight; /* of the current sample */
+    bool kept_any;
+};
+
+static uint32_t group_of(struct gathering *gathering, const struct profile_sample *sample,
+                         bool kept) {
+    struct cell_group group = {
+        .event = sample->event,
+        .thread = kept && gathering->details & DETAIL_THREAD ? sample->thread : 0,
+        .cpu = kept && gathering->details & DETAIL_CPU ? (uint32_t)sample->cpu : 0,
+        .state = (uint16_t)sample->state,
+        .kept = kept,
+    };
+    if (!gathering->last_group_id || memcmp(&group, &gathering->last_group, sizeof group) != 0) {
+        gathering->last_group = group;
+        gathering->last_group_id = intern_bytes(&gathering->groups, &group, sizeof group);
+    }
+    return gathering->last_group_id;
+}
+
+static void add_cost(struct gathering *gathering, const struct profile_sample *sample, bool kept,
+                     const struct cost *cost) {
+    uint64_t key = map_pair(group_of(gathering, sample, kept), sample->stack);
+    uint64_t id = map_get(&gathering->ids, key);
+    if (!id) {
+        struct cell cell = {sample->stack, sample->thread, sample->cpu, sample->state};
+        vec_push(&gathering->cells, (struct gathered_cell){cell, sample->event, kept});
+        map_put(&gathering->ids, key, id = gathering->cells.count);
+    }
+    cost_add(&gathering->cells.items[id - 1].cell.cost, cost);
+}
+
+static void note_kept_piece(void *context, const struct profile_sample *piece) {
+    struct gathering *gathering = context;
+    gathering->kept_weight += piece->weight;
+    gathering->kept_any = true;
+}
+
+static void gather_filtered(struct gathering *gathering, const struct profile_sample *sample,
+                            struct cost *rest) {
+    gathering->kept_weight = 0;
+    gathering->kept_any = false;
+    filter_sample(gathering->analysis, sample, note_kept_piece, gathering);
+    if (gathering->kept_any) {
+        struct profile_sample piece = *sample;
+        piece.weight = gathering->kept_weight;
+        struct cost kept = cost_of_sample(&piece);
+        add_cost(gathering, sample, true, &kept);
+        cost_subtract(rest, &kept);
+    }
+    if (rest->weight || rest->observations)
+        add_cost(gathering, sample, false, rest);
+}
+
+static void gather_sample(void *context, const struct profile_sample *sample) {
+    struct gathering *gathering = context;
+    struct cost cost = cost_of_sample(sample);
+    if (gathering->filtered)
+        gather_filtered(gathering, sample, &cost);
+    else
+        add_cost(gathering, sample, true, &cost);
+}
+
+static bool is_doubtful(const struct profile *profile, uint32_t stack) {
+    if (!stack)
+        return false;
+    const struct profile_frame *frame = &profile->frames.items[profile->stacks.items[stack].frame];
+    uint32_t function = frame->places[frame->place_count - 1].function;
+    return profile->functions.items[function].flags & FUNCTION_DOUBTFUL;
+}
+
+static void select_cell(const struct analysis *analysis, const struct gathered_cell *gathered,
+                        struct selection *selection) {
+    const struct cell *cell = &gathered->cell;
+    enum truncation truncation = analysis->profile->stacks.items[cell->stack].truncation;
+    cost_add(&selection->whole, &cell->cost);
+    cost_add(&selection->by_state[cell->state], &cell->cost);
+    cost_add(&selection->by_truncation[truncation], &cell->cost);
+    if (is_doubtful(analysis->profile, cell->stack))
+        cost_add(&selection->doubtful, &cell->cost);
+    if (gathered->kept && analysis->shape.kept[cell->stack]) {
+        cost_add(&selection->kept, &cell->cost);
+        vec_push(&selection->cells, *cell);
+    }
+}
+
+static unsigned details_of_roots(const struct root_frames *by) {
+    for (size_t i = 0; i < by->count; i++)
+        if (by->items[i] != ROOT_STATE)
+            return DETAIL_THREAD;
+    return 0;
+}
+
+void selections_gather(const struct analysis *analysis, unsigned details,
+                       selection_vec *selections) {
+    struct profile *profile = analysis->profile;
+    struct gathering gathering = {analysis, details | details_of_roots(&analysis->settings->by),
+                                  filter_is_set(analysis->settings)};
+    profile_scan(profile, gather_sample, &gathering);
+    map_free(&gathering.ids);
+    intern_table_free(&gathering.groups);
+
+    struct selection *all = xcalloc(profile->events.count + 1, sizeof *all);
+    vec_each (cell, &gathering.cells)
+        select_cell(analysis, cell, &all[cell->event]);
+    for (uint32_t event = 0; event < profile->events.count; event++) {
+        all[event].event = &profile->events.items[event];
+        all[event].base = analysis->settings->relative ? all[event].kept : all[event].whole;
+        if (analysis_keeps_event(analysis, event))
+            vec_push(selections, all[event]);
+        else
+            vec_free(&all[event].cells);
+    }
+    free(all);
+    vec_free(&gathering.cells);
+}
+
+void selections_free(selection_vec *selections) {
+    vec_each (selection, selections)
+        vec_free(&selection->cells);
+    vec_free(selections);
+}
+
+const struct selection *selections_main(const selection_vec *selections) {
+    vec_each (selection, selections)
+        if (selection->cells.count)
+            return selection;
+    return selections->count ? &selections->items[0] : NULL;
+}
+
+struct cost selection_truncated(const struct selection *selection) {
+    struct cost truncated = selection->whole;
+    cost_subtract(&truncated, &selection->by_truncation[TRUNCATION_NONE]);
+    return truncated;
+}
+
+uint64_t selection_unseen(const struct selection *selection) {
+    uint64_t total = selection->event->tallies[TALLY_TOTAL];
+    /* Of real time, a counter knows only the part on a CPU. */
+    uint64_t seen = selection->event->flags & EVENT_WALL ? selection->by_state[STATE_RUNNING].weight
+                                                         : selection->whole.weight;
+    return total > seen ? total - seen : 0;
+}
+
+double selection_unseen_percent(const struct selection *selection) {
+    uint64_t total = selection->event->tallies[TALLY_TOTAL];
+    return total ? percent_of((double)selection_unseen(selection), (double)total) : NAN;
+}

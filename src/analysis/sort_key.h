@@ -1,0 +1,35 @@
+/* What the rows of a table are told apart by. */
+#ifndef PERCH_ANALYSIS_SORT_KEY_H
+#define PERCH_ANALYSIS_SORT_KEY_H
+
+#include "base/error.h"
+
+enum sort_key {
+    SORT_COMM,
+    SORT_PID,
+    SORT_TID,
+    SORT_CPU,
+    SORT_STATE,
+    SORT_DSO,
+    SORT_SYMBOL,
+    SORT_SRCFILE,
+    SORT_SRCLINE,
+    SORT_ADDRESS,
+    SORT_KEY_COUNT,
+};
+
+struct sort_keys {
+    enum sort_key items[SORT_KEY_COUNT]; /* each at most once */
+    size_t count;
+};
+
+#define DEFAULT_SORT_KEYS ((struct sort_keys){{SORT_SYMBOL, SORT_DSO}, 2})
+
+const char *sort_key_name(enum sort_key key);
+/* From a list such as "comm,dso". */
+bool sort_keys_parse(const char *list, struct sort_keys *keys, struct error *error);
+bool sort_keys_have(const struct sort_keys *keys, enum sort_key key);
+/* The enum detail that cells need for these keys. */
+unsigned sort_keys_details(const struct sort_keys *keys);
+
+#endif

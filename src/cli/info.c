@@ -1,0 +1,55 @@
+#include "view/info.h"
+#include "cli/command.h"
+#include "cli/reading.h"
+
+struct info_settings {
+    struct reading reading;
+    int as_json;
+};
+
+static bool set_format(void *field, const char *value, struct error *error) {
+    static const char *const formats[] = {"text", "json", NULL};
+    return option_choose(value, formats, field, error);
+}
+
+static bool print_info(struct info_settings *settings, const text_vec *operands,
+                       struct error *error) {
+    struct reading *reading = &settings->reading;
+    if (!reading_open(reading, operands, error))
+        return false;
+    selections_gather(reading->analysis, DETAIL_THREAD, &reading->selections);
+    write_info_json(stdout, reading->analysis, &reading->selections);
+    return true;
+}
+
+static int run_info(const struct command *command, char **words) {
+    struct info_settings settings = {0};
+    struct error error = {0};
+    text_vec operands = {0};
+    int status = STATUS_DONE;
+    if (command_parse(command, words, &settings, &operands, &status) &&
+        !print_info(&settings, &operands, &error))
+        status = print_error(&error);
+    reading_close(&settings.reading);
+    vec_free(&operands);
+    return status;
+}
+
+static const struct option options[] = {
+    {0, "format", "FORMAT", set_format, offsetof(struct info_settings, as_json),
+     "text (default) or json"},
+    {0},
+};
+
+static const struct option_group groups[] = {
+    {"Options", options}, READING_OPTION_GROUPS(offsetof(struct info_settings, reading)), {0}};
+
+const struct command info_command = {
+    .name = "info",
+    .summary = "show what a recording holds, and how far to trust it",
+    .usage = "[--format text|json] [options] [FILE...]",
+    .description =
+        "Shows how a recording was made, what it holds, and what was lost or not seen.\n",
+    .groups = groups,
+    .run = run_info,
+};

@@ -1,0 +1,120 @@
+#include "cli/input.h"
+
+#include "base/text.h"
+#include "os/file.h"
+#include "os/path.h"
+#include "os/terminal.h"
+#include "profile/format.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+bool input_exists(const char *word) {
+    struct stat status;
+    return text_equal(word, "-") || stat(word, &status) == 0;
+}
+
+static bool is_recording(const char *path) {
+    int fd = file_open_regular(path);
+    FILE *file = fd >= 0 ? fdopen(fd, "rb") : NULL;
+    char magic[FORMAT_MAGIC_SIZE];
+    bool matches =
+        file && fread(magic, sizeof magic, 1, file) && !memcmp(magic, FORMAT_MAGIC, sizeof magic);
+    if (file)
+        fclose(file);
+    return matches;
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* A recording that another replaced is not part of the same run, and a hidden one is unfinished. */
+static bool add_folder(const char *folder, string_vec *files, struct error *error) {
+    string_vec names = {0};
+    size_t before = files->count;
+    if (!file_list_folder(folder, &names))
+        return error_system(error, errno, "cannot read %s", folder);
+    vec_sort(&names, compare_names);
+    vec_each (name, &names) {
+        char *path = xasprintf("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", *name);
+        if (**name != '.' && !text_ends_with(path, ".old") && is_recording(path))
+            vec_push(files, path);
+        else
+            free(path);
+    }
+    string_vec_free(&names);
+    return files->count > before || error_set(error, "the folder %s holds no recordings", folder);
+}
+
+bool input_expand(const char *path, string_vec *files, struct error *error) {
+    string_vec parts = {0};
+    if (!input_exists(path))
+        text_split(path, ',', &parts);
+    if (!parts.count)
+        vec_push(&parts, xstrdup(path));
+    bool expanded = true;
+    vec_each (part, &parts) {
+        if (path_is_folder(*part))
+            expanded = expanded && add_folder(*part, files, error);
+        else
+            vec_push(files, xstrdup(*part));
+    }
+    string_vec_free(&parts);
+    return expanded;
+}
+
+/* Readers go through a file more than once, which a pipe does not allow. Closes `stream`. */
+static FILE *copy_to_scratch(FILE *stream, const char *name, struct error *error) {
+    FILE *copy = file_open_scratch(error);
+    char block[1 << 16];
+    for (size_t size; copy && !ferror(copy) && (size = fread(block, 1, sizeof block, stream));)
+        fwrite(block, 1, size, copy);
+    if (copy && (ferror(stream) || ferror(copy) || !file_seek(copy, 0))) {
+        error_fill(error, errno, false, "cannot read %s", name);
+        fclose(copy);
+        copy = NULL;
+    }
+    fclose(stream);
+    return copy;
+}
+
+static bool add_file(struct profile *profile, const char *path, struct error *error) {
+    const char *name = text_equal(path, "-") ? "standard input" : path;
+    FILE *file = path_open_input(path);
+    if (!file)
+        return error_system(error, errno, "cannot open %s", name);
+    if (stream_is_terminal(file)) {
+        fclose(file);
+        return error_set(error, "%s is a terminal, not a recording", name);
+    }
+    if (!stream_is_whole_file(file))
+        file = copy_to_scratch(file, name, error);
+    return file && profile_add(profile, file, name, error);
+}
+
+static bool check_default_input(struct error *error) {
+    if (input_exists(DEFAULT_INPUT))
+        return true;
+    if (input_exists("perf.data"))
+        return error_set(error,
+                         "there is no " DEFAULT_INPUT " here; for perf's file, add -i perf.data");
+    return error_set(error, "there is no " DEFAULT_INPUT " here: make one with 'perch record -- "
+                            "COMMAND', or name a recording with -i FILE");
+}
+
+struct profile *input_open(const text_vec *paths, struct error *error) {
+    string_vec files = {0};
+    bool opened =
+        paths->count || (check_default_input(error) && input_expand(DEFAULT_INPUT, &files, error));
+    vec_each (path, paths)
+        opened = opened && input_expand(*path, &files, error);
+    struct profile *profile = profile_new();
+    vec_each (file, &files)
+        opened = opened && add_file(profile, *file, error);
+    string_vec_free(&files);
+    if (opened)
+        return profile;
+    profile_free(profile);
+    return NULL;
+}

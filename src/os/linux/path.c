@@ -1,0 +1,35 @@
+#include "os/path.h"
+
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool path_is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+void path_add_absolute_names(const char *path, string_vec *names) {
+    char *current = get_current_dir_name(), *resolved = realpath(path, NULL);
+    if (*path == '/')
+        vec_push(names, xstrdup(path));
+    else if (current)
+        vec_push(names, xasprintf("%s/%s", current, path));
+    if (resolved)
+        vec_push(names, resolved);
+    free(current);
+}
+
+FILE *path_open_input(const char *path) {
+    if (!text_equal(path, "-"))
+        return fopen(path, "rbe");
+    int fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    return fd < 0 ? NULL : fdopen(fd, "rb");
+}
+
+bool stream_is_whole_file(FILE *stream) {
+    struct stat status;
+    return fstat(fileno(stream), &status) == 0 && S_ISREG(status.st_mode) && ftello(stream) == 0;
+}

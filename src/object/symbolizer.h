@@ -4,6 +4,7 @@
 #define PERCH_OBJECT_SYMBOLIZER_H
 
 #include "object/binary.h"
+#include "object/debug_server.h"
 #include "profile/model.h"
 
 struct symbolizer;
@@ -12,6 +13,9 @@ struct symbolizer;
 struct symbolizer *symbolizer_new(const struct binary *binary);
 /* Accepts NULL. */
 void symbolizer_free(struct symbolizer *symbolizer);
+/* Lets symbolizer_locate ask for a debug file that this machine lacks. `server` may be NULL, and
+ * must outlive it. */
+void symbolizer_use_server(struct symbolizer *symbolizer, struct debug_server *server);
 
 /* The function at `address`, from symbol tables on this machine: quick. One without a symbol is
  * "module+0xSTART", by its start in the unwind table. False if not even that is known. */

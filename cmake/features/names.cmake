@@ -1,0 +1,8 @@
+perch_optional(deflate libdeflate.h libdeflate-dev LINK
+               WITH src/object/inflate_libdeflate.c WITHOUT src/object/inflate_zlib.c)
+
+if(PERCH_TESTS)
+  add_executable(name_addresses tests/tools/name_addresses.c)
+  set_target_properties(name_addresses PROPERTIES RUNTIME_OUTPUT_DIRECTORY tools)
+  target_link_libraries(name_addresses PRIVATE perch_core)
+endif()

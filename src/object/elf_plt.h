@@ -1,0 +1,23 @@
+/* The stubs through which a binary calls other libraries. Linkers order and size them as they like,
+ * so a stub is named by decoding which slot it jumps through. */
+#ifndef PERCH_OBJECT_ELF_PLT_H
+#define PERCH_OBJECT_ELF_PLT_H
+
+#include "object/binary.h"
+
+struct elf_plt;
+
+struct plt_stub {
+    uint64_t start, size;
+    const char *symbol; /* belongs to the Elf; NULL if a resolver in this binary picks the target */
+    uint64_t resolver;
+};
+
+/* `binary` and its handle `elf` must outlive it. */
+struct elf_plt *elf_plt_new(const struct binary *binary, Elf *elf);
+/* Accepts NULL. */
+void elf_plt_free(struct elf_plt *plt);
+/* False if the address is in no stub. */
+bool elf_plt_find(struct elf_plt *plt, uint64_t address, struct plt_stub *stub);
+
+#endif

@@ -1,0 +1,94 @@
+#include "object/elf_section.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "object/elf_functions.h"
+#include "object/inflate.h"
+#include "os/file.h"
+
+#include <zstd.h>
+
+#define SECTION_SIZE_LIMIT (4096 * MIB)
+
+enum { COMPRESSED_BY_ZLIB = 1, COMPRESSED_BY_ZSTD = 2, COMPRESSION_RATIO_LIMIT = 1032 };
+
+struct packing {
+    uint32_t method;
+    uint64_t size;
+};
+
+bool elf_section_header(Elf *elf, const char *name, GElf_Shdr *header) {
+    Elf_Scn *section = elf_find_section(elf, name);
+    return section && gelf_getshdr(section, header) && header->sh_size;
+}
+
+bool elf_section_allocate(struct buffer *contents, uint64_t size) {
+    uint8_t *bytes = size <= SECTION_SIZE_LIMIT ? calloc(size + 1, 1) : NULL;
+    if (bytes)
+        *contents = (struct buffer){bytes, size, size + 1};
+    return bytes;
+}
+
+static bool read_stored(const struct binary *binary, const GElf_Shdr *header,
+                        struct buffer *contents) {
+    return elf_section_allocate(contents, header->sh_size) &&
+           file_read_at(binary_fd(binary), header->sh_offset, contents->items, contents->count) ==
+               contents->count;
+}
+
+static struct packing read_packing(struct cursor *stored, Elf *elf) {
+    size_t word_size = gelf_getclass(elf) == ELFCLASS64 ? 8 : 4;
+    struct packing packing = {.method = (uint32_t)cursor_uint(stored, word_size)};
+    packing.size = cursor_uint(stored, word_size);
+    cursor_bytes(stored, word_size);
+    return packing;
+}
+
+/* "ZLIB", and the size with its highest byte first. */
+static struct packing read_old_packing(struct cursor *stored) {
+    cursor_bytes(stored, 4);
+    return (struct packing){COMPRESSED_BY_ZLIB, __builtin_bswap64(cursor_u64(stored))};
+}
+
+static bool unpack(struct cursor stream, struct packing packing, struct buffer *contents) {
+    if (stream.failed || packing.size / COMPRESSION_RATIO_LIMIT > stream.left ||
+        !elf_section_allocate(contents, packing.size))
+        return false;
+    if (packing.method == COMPRESSED_BY_ZLIB)
+        return inflate_exactly(stream, contents->items, contents->count);
+    return packing.method == COMPRESSED_BY_ZSTD &&
+           ZSTD_decompress(contents->items, contents->count, stream.next, stream.left) ==
+               contents->count;
+}
+
+static bool read_packed(const struct binary *binary, Elf *elf, const GElf_Shdr *header,
+                        struct buffer *contents) {
+    struct buffer stored = {0};
+    bool done = read_stored(binary, header, &stored);
+    struct cursor stream = cursor_over(stored.items, stored.count);
+    struct packing packing =
+        header->sh_flags & SHF_COMPRESSED ? read_packing(&stream, elf) : read_old_packing(&stream);
+    done = done && unpack(stream, packing, contents);
+    vec_free(&stored);
+    return done;
+}
+
+static bool find_old_style(Elf *elf, const char *name, GElf_Shdr *header) {
+    char *old_name = xasprintf(".z%s", name + 1);
+    bool found = text_starts_with(name, ".debug") && elf_section_header(elf, old_name, header);
+    free(old_name);
+    return found;
+}
+
+bool elf_section_read(const struct binary *binary, Elf *elf, const char *name,
+                      struct buffer *contents, struct error *error) {
+    GElf_Shdr header;
+    bool found = elf_section_header(elf, name, &header);
+    if (!found && !find_old_style(elf, name, &header))
+        return true;
+    if (found && !(header.sh_flags & SHF_COMPRESSED) ? read_stored(binary, &header, contents)
+                                                     : read_packed(binary, elf, &header, contents))
+        return true;
+    vec_free(contents);
+    return error_set(error, "the section %s of %s is damaged", name, binary_path(binary));
+}

@@ -1,0 +1,20 @@
+/* The contents of sections. They are read past libelf, which keeps every byte that it has read,
+ * and which knows zstd only from version 0.189 on. */
+#ifndef PERCH_OBJECT_ELF_SECTION_H
+#define PERCH_OBJECT_ELF_SECTION_H
+
+#include "base/buffer.h"
+#include "object/binary.h"
+
+#include <gelf.h>
+
+/* False unless a section of that name has contents. */
+bool elf_section_header(Elf *elf, const char *name, GElf_Shdr *header);
+/* Fills the empty `contents`, which stay empty if there is no such section. A compressed section
+ * (zlib, zstd, or the older .zdebug) is unpacked. `elf` is a handle of `binary`. */
+bool elf_section_read(const struct binary *binary, Elf *elf, const char *name,
+                      struct buffer *contents, struct error *error);
+/* Zeros that take no memory until they are written. False if the size is absurd. */
+bool elf_section_allocate(struct buffer *contents, uint64_t size);
+
+#endif

@@ -70,6 +70,15 @@ void modifiers_show(const char *modifiers, struct event *event) {
     free(bare);
 }
 
+void event_list_confine(event_list *events, const char *modes) {
+    vec_each (event, events) {
+        if (!event->modes_given && !event->tool && !event->whole_cpus) {
+            modifiers_apply(modes, event);
+            modifiers_show(modes, event);
+        }
+    }
+}
+
 bool event_narrow_to_user(struct event *event) {
     if (event->modes_given || event->attr.exclude_kernel || event->whole_cpus || event->probe)
         return false;

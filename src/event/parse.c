@@ -71,9 +71,7 @@ static bool can_share_group(const struct event *a, const struct event *b) {
     return a->pmu && b->pmu && text_equal(a->pmu, b->pmu);
 }
 
-/* The kernel groups only what one PMU can count and tasks inherit alike, so the members may make
- * several groups: one for each type of core, say. */
-static void form_groups(event_list *events, size_t first) {
+void event_list_group(event_list *events, size_t first) {
     for (size_t i = first; i < events->count; i++) {
         struct event *event = &events->items[i];
         event->leader = first;
@@ -109,7 +107,7 @@ static bool take_group(event_list *events, const char **text, struct error *erro
         return error_usage(error, "a group lacks its closing '}'");
     if (take_character(text, ':') && !take_group_modifiers(events, first, text, error))
         return false;
-    form_groups(events, first);
+    event_list_group(events, first);
     return true;
 }
 

@@ -39,8 +39,18 @@ static int compare_modules(const void *left, const void *right) {
                                     : ORDER_OF(a->object, b->object);
 }
 
+static void list_properties(const struct profile *profile, struct inventory *inventory) {
+    struct intern_table keys = {0};
+    vec_each (segment, &profile->segments)
+        vec_each (property, &segment->properties)
+            if (intern_text(&keys, property->key) > inventory->properties.count)
+                vec_push(&inventory->properties, (struct profile_property){property->key, profile_segment_property(segment, property->key)});
+    intern_table_free(&keys);
+}
+
 struct inventory inventory_take(const struct analysis *analysis, const selection_vec *selections) {
     struct inventory inventory = {0};
+    list_properties(analysis->profile, &inventory);
     uint32_t *modules = list_modules(analysis->profile, &inventory);
     struct map processes = {0}, threads = {0}, stacks = {0};
     vec_each (selection, selections) {
@@ -70,5 +80,6 @@ struct inventory inventory_take(const struct analysis *analysis, const selection
 }
 
 void inventory_free(struct inventory *inventory) {
+    vec_free(&inventory->properties);
     vec_free(&inventory->modules);
 }

@@ -11,6 +11,7 @@ struct module_use {
 };
 
 struct inventory {
+    VEC(struct profile_property) properties; /* each key once, from the first segment that has it */
     size_t processes, threads, stacks;
     VEC(struct module_use) modules; /* all that the profile has, the most sampled first */
 };

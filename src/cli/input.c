@@ -25,6 +25,10 @@ static bool is_recording(const char *path) {
     return matches;
 }
 
+bool input_is_likely(const char *word) {
+    return is_recording(word) || (strpbrk(word, "./-") && input_exists(word));
+}
+
 static int compare_names(const void *a, const void *b) {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }

@@ -11,7 +11,9 @@
 struct profile *input_open(const text_vec *paths, struct error *error);
 /* Adds the files that one such path stands for. */
 bool input_expand(const char *path, string_vec *files, struct error *error);
-/* Whether `word` names a file or a folder, for operands that may also be something else. */
+/* For a word that may also be a function's name: whether it is meant as an input. A program or a
+ * folder that is named like a function is not. */
+bool input_is_likely(const char *word);
 bool input_exists(const char *word);
 
 #endif

@@ -66,6 +66,10 @@ static void write_texts(struct json *json, const char *key, const text_vec *text
 }
 
 static void write_inventory(struct json *json, const struct inventory *inventory) {
+    json_open_object(json, "properties", JSON_LINES);
+    vec_each (property, &inventory->properties)
+        json_string(json, property->key, property->value);
+    json_close(json);
     json_integer(json, "processes", inventory->processes);
     json_integer(json, "threads", inventory->threads);
     json_integer(json, "stacks", inventory->stacks);
@@ -80,20 +84,6 @@ static void write_inventory(struct json *json, const struct inventory *inventory
         json_close(json);
     }
     json_close(json);
-}
-
-static void write_properties(struct json *json, const struct profile *profile) {
-    struct intern_table seen = {0};
-    json_open_object(json, "properties", JSON_LINES);
-    vec_each (segment, &profile->segments) {
-        vec_each (property, &segment->properties) {
-            uint32_t known = intern_count(&seen);
-            if (intern_text(&seen, property->key) > known)
-                json_string(json, property->key, profile_segment_property(segment, property->key));
-        }
-    }
-    json_close(json);
-    intern_table_free(&seen);
 }
 
 void write_info_json(FILE *out, const struct analysis *analysis, const selection_vec *selections) {
@@ -117,7 +107,6 @@ void write_info_json(FILE *out, const struct analysis *analysis, const selection
     json_integer(&json, "segments", profile->segments.count);
     write_texts(&json, "notes", &profile->notes);
     write_texts(&json, "damage", &profile->damage);
-    write_properties(&json, profile);
     json_open_array(&json, "event_details", JSON_LINES);
     vec_each (selection, selections)
         write_event(&json, selection);

@@ -1,9 +1,9 @@
-#include "view/report_data.h"
-
+/* Reports for programs: JSON and CSV. */
 #include "analysis/interval.h"
 #include "view/escape.h"
 #include "view/json.h"
 #include "view/number.h"
+#include "view/report.h"
 
 #include <math.h>
 
@@ -18,41 +18,22 @@ struct figures {
     double values[FIGURE_COUNT];
 };
 
-struct histogram table_build(const struct analysis *analysis, const struct selection *selection,
-                             const struct table_request *request) {
-    struct histogram table = histogram_build(analysis, &selection->cells, &request->keys);
-    if (request->order != ORDER_BY_SELF)
-        histogram_sort(&table, request->order);
-    for (; table.rows.count; table.rows.count--) {
-        const struct row *row = &vec_last(&table.rows);
-        const struct cost *cost = request->order == ORDER_BY_SELF ? &row->self : &row->total;
-        if (cost_percent(cost, &selection->base) >= request->percent_limit)
-            break;
-    }
-    return table;
-}
-
-double row_system_percent(const struct row *row, const struct profile_event *event) {
-    if (event->flags & EVENT_USER_ONLY)
-        return NAN;
-    return percent_of((double)row->total.system, (double)row->total.weight);
-}
-
-static struct figures figures_of(const struct row *row, const struct selection *selection) {
-    struct share self = share_of(&row->self, &selection->base);
-    struct share total = share_of(&row->total, &selection->base);
+static struct figures figures_of(const struct cost *self_cost, const struct cost *total_cost,
+ const struct selection *selection) {
+    struct share self = share_of(self_cost, &selection->base);
+    struct share total = share_of(total_cost, &selection->base);
     return (struct figures){{
-        round(cost_samples(&row->self, selection->event)),
-        round(cost_samples(&row->total, selection->event)),
+        round(cost_samples(self_cost, selection->event)),
+        round(cost_samples(total_cost, selection->event)),
         self.percent,
         self.low,
         self.high,
         total.percent,
         total.low,
         total.high,
-        row_system_percent(row, selection->event),
-        (double)row->self.weight,
-        (double)row->total.weight,
+        system_percent(total_cost, selection->event),
+        (double)self_cost->weight,
+        (double)total_cost->weight,
     }};
 }
 
@@ -67,15 +48,24 @@ static const char *key_text(const struct histogram *table, const struct row *row
     return buffer_text(text);
 }
 
+static void write_json_figures(struct json *json, struct figures figures) {
+    for (size_t i = 0; i < FIGURE_COUNT; i++)
+        json_number(json, figure_names[i], figures.values[i], PERCENT_DECIMALS);
+}
+
+static void write_json_marks(struct json *json, const struct symbol *symbol, bool inlined) {
+    json_bool(json, "inlined", inlined);
+    json_bool(json, "kernel", symbol->kind == SYMBOL_KERNEL);
+    if (*symbol->qualifier)
+        json_string(json, "qualifier", symbol->qualifier);
+    if (symbol->flags & FUNCTION_DOUBTFUL)
+        json_bool(json, "doubtful", true);
+}
+
 static void write_json_details(struct json *json, const struct histogram *table,
                                const struct row *row) {
-    const struct symbol *symbol = row_symbol(table->analysis, row);
-    if (sort_keys_have(&table->keys, SORT_SYMBOL)) {
-        json_bool(json, "inlined", row->inlined);
-        json_bool(json, "kernel", symbol->kind == SYMBOL_KERNEL);
-        if (*symbol->qualifier)
-            json_string(json, "qualifier", symbol->qualifier);
-    }
+    if (sort_keys_have(&table->keys, SORT_SYMBOL))
+        write_json_marks(json, row_symbol(table->analysis, row), row->inlined);
     if (sort_keys_have(&table->keys, SORT_SRCFILE) || sort_keys_have(&table->keys, SORT_SRCLINE))
         json_string(json, "path", analysis_label(table->analysis, row->label)->file);
 }
@@ -90,33 +80,53 @@ static void write_json_rows(struct json *json, const struct histogram *table,
             (is_number(key) ? json_literal : json_string)(json, sort_key_name(key),
                                                           key_text(table, row, key, &text));
         }
-        struct figures figures = figures_of(row, selection);
-        for (size_t i = 0; i < FIGURE_COUNT; i++)
-            json_number(json, figure_names[i], figures.values[i], PERCENT_DECIMALS);
+        write_json_figures(json, figures_of(&row->self, &row->total, selection));
         write_json_details(json, table, row);
         json_close(json);
     }
     vec_free(&text);
 }
 
+/* A flat list, since a tree can be deeper than parsers nest. */
+static void write_json_tree(struct json *json, const struct analysis *analysis,
+                             const struct selection *selection,
+                             const struct report_request *request) {
+    outline lines = report_outline(analysis, selection, request);
+    json_open_array(json, "tree", JSON_LINES);
+    vec_each (line, &lines) {
+        const struct symbol *symbol = analysis_symbol(analysis, line->symbol);
+        json_open_object(json, NULL, JSON_FLAT);
+        json_integer(json, "depth", line->depth);
+        json_string(json, "symbol", symbol->name);
+        json_string(json, "dso", symbol->module);
+        write_json_figures(json, figures_of(&line->self, &line->total, selection));
+        write_json_marks(json, symbol, line->inlined);
+        json_close(json);
+    }
+    json_close(json);
+    vec_free(&lines);
+}
+
 static void write_json_event(struct json *json, const struct analysis *analysis,
                              const struct selection *selection,
-                             const struct table_request *request) {
+                             const struct report_request *request) {
     const struct profile_event *event = selection->event;
     json_string(json, "event", event->name);
     json_string(json, "unit", unit_name(event->unit));
-    json_number(json, "samples", cost_samples(&selection->base, event), 0);
-    json_number(json, "kept_samples", cost_samples(&selection->kept, event), 0);
+    json_number(json, "samples", round(cost_samples(&selection->base, event)), 0);
+    json_number(json, "kept_samples", round(cost_samples(&selection->kept, event)), 0);
     json_integer(json, "weight", selection->base.weight);
-    struct histogram table = table_build(analysis, selection, request);
+    struct histogram table = report_table(analysis, selection, request);
     json_open_array(json, "rows", JSON_LINES);
     write_json_rows(json, &table, selection);
     json_close(json);
     histogram_free(&table);
+    if (request->tree)
+        write_json_tree(json, analysis, selection, request);
 }
 
 void write_report_json(FILE *out, const struct analysis *analysis, const selection_vec *selections,
-                       const struct table_request *request) {
+                       const struct report_request *request) {
     const struct selection *first = selections_main(selections);
     const struct selection nothing = {&(const struct profile_event){.name = ""}};
     struct json json = {out};
@@ -145,7 +155,7 @@ static void write_csv_rows(FILE *out, const struct histogram *table,
                             : append_csv_field)(&line, key_text(table, row, key, &text));
             vec_push(&line, ',');
         }
-        struct figures figures = figures_of(row, selection);
+        struct figures figures = figures_of(&row->self, &row->total, selection);
         for (size_t i = 0; i < FIGURE_COUNT; i++) {
             struct number_text number = format_decimal(figures.values[i], PERCENT_DECIMALS);
             buffer_printf(&line, "%s,", isnan(figures.values[i]) ? "" : number.text);
@@ -158,14 +168,14 @@ static void write_csv_rows(FILE *out, const struct histogram *table,
 }
 
 void write_report_csv(FILE *out, const struct analysis *analysis, const selection_vec *selections,
-                      const struct table_request *request) {
+                      const struct report_request *request) {
     for (size_t i = 0; i < request->keys.count; i++)
         fprintf(out, "%s,", sort_key_name(request->keys.items[i]));
     for (size_t i = 0; i < FIGURE_COUNT; i++)
         fprintf(out, "%s,", figure_names[i]);
     fputs("event\n", out);
     vec_each (selection, selections) {
-        struct histogram table = table_build(analysis, selection, request);
+        struct histogram table = report_table(analysis, selection, request);
         write_csv_rows(out, &table, selection);
         histogram_free(&table);
     }

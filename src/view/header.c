@@ -1,0 +1,212 @@
+#include "view/header.h"
+
+#include "analysis/filter.h"
+#include "analysis/interval.h"
+#include "base/text.h"
+#include "view/number.h"
+
+#include <math.h>
+
+enum {
+    TOO_FEW_SAMPLES = 100, /* ±10 points */
+    FEW_SAMPLES = 400,     /* ±5 */
+    ENOUGH_SAMPLES = 1000, /* ±3 */
+    NOTABLE_PERCENT = 1,
+    NOTABLE_PERIODS = 3, /* every thread ends within a period, whose start goes unseen */
+};
+
+static const char *plural(double count) {
+    return round(count) == 1 ? "" : "s";
+}
+
+static void append_rate(struct buffer *text, const struct selection *selection) {
+    const struct profile_event *event = selection->event;
+    const struct cost *running = &selection->by_state[STATE_RUNNING];
+    if (event->frequency) {
+        double samples = cost_samples(running, event), observed = (double)running->observations;
+        buffer_printf(text, " at %s Hz", format_count((double)event->frequency).text);
+        if (observed < 0.9 * samples)
+            buffer_printf(text, " (really %s Hz)",
+                          format_count((double)event->frequency * observed / samples).text);
+    } else if (event->period > 1) {
+        buffer_printf(text, ", one every %s", format_amount((double)event->period, event->unit).text);
+    }
+}
+
+static void append_states(struct buffer *text, const struct selection *selection) {
+    const char *separator = ":";
+    for (int state = 0; state < STATE_COUNT; state++) {
+        const struct cost *cost = &selection->by_state[state];
+        if (!cost->weight && state == STATE_RUNNABLE)
+            continue;
+        buffer_printf(text, "%s %s %s", separator,
+                      format_percent(cost_percent(cost, &selection->whole)).text,
+                      thread_state_name(state));
+        separator = ",";
+    }
+}
+
+static void append_amount(struct buffer *text, const struct selection *selection) {
+    const struct profile_event *event = selection->event;
+    struct number_text amount = format_amount((double)selection->whole.weight, event->unit);
+    if (event->flags & EVENT_WALL) {
+        buffer_printf(text, ", %s of real time over all threads", amount.text);
+        append_states(text, selection);
+    } else if (event->unit == UNIT_NANOSECONDS) {
+        buffer_printf(text, ", %s of CPU", amount.text);
+    } else if (weight_differs_from_samples(selection)) {
+        buffer_printf(text, ", %s in all", amount.text);
+    }
+}
+
+bool weight_differs_from_samples(const struct selection *selection) {
+    return selection->event->unit != UNIT_COUNT ||
+           (double)selection->whole.weight != cost_samples(&selection->whole, selection->event);
+}
+
+static void append_trust(struct buffer *text, const struct selection *selection) {
+    const uint64_t *tallies = selection->event->tallies;
+    double whole = cost_percent(&selection->by_truncation[TRUNCATION_NONE], &selection->whole);
+    double lost = (double)tallies[TALLY_LOST], throttled = (double)tallies[TALLY_THROTTLED];
+    buffer_printf(text, " %s of stacks whole, ", whole < 100 ? format_percent(whole).text : "100%");
+    if (lost > 0)
+        buffer_printf(
+            text, "%s lost (%s)", format_count(lost).text,
+            format_percent(percent_of(lost, lost + (double)selection->whole.observations)).text);
+    else
+        buffer_append_text(text, "none lost");
+    if (throttled > 0)
+        buffer_printf(text, ", throttled %s time%s", format_count(throttled).text, plural(throttled));
+    buffer_append_text(text, ".");
+}
+
+char *header_headline(const struct selection *selection) {
+    struct buffer text = {0};
+    double samples = cost_samples(&selection->whole, selection->event);
+    bool any = selection->whole.observations;
+    buffer_printf(&text, "%s sample%s", any ? format_count(samples).text : "No", plural(samples));
+    if (!text_equal(selection->event->name, "samples"))
+        buffer_printf(&text, " of %s", selection->event->name);
+    append_rate(&text, selection);
+    if (any)
+        append_amount(&text, selection);
+    buffer_append_text(&text, ".");
+    if (any)
+        append_trust(&text, selection);
+    else if (selection->event->tallies[TALLY_LOST])
+        buffer_printf(&text, " %s lost.",
+                      format_count((double)selection->event->tallies[TALLY_LOST]).text);
+    return buffer_text(&text);
+}
+
+static void add_truncations(const struct selection *selection, string_vec *sentences) {
+    struct cost truncated = selection_truncated(selection);
+    if (cost_percent(&truncated, &selection->whole) < NOTABLE_PERCENT)
+        return;
+    struct buffer text = {0};
+    for (int reason = TRUNCATION_NONE + 1; reason < TRUNCATION_COUNT; reason++) {
+        const struct cost *cost = &selection->by_truncation[reason];
+        if (cost_percent(cost, &truncated) >= 5)
+            buffer_printf(&text, "%s%s, %s",
+                          text.count ? "; " : "Cut stacks are missing from their callers' totals: ",
+                          format_percent(cost_percent(cost, &selection->whole)).text,
+                          truncation_text(reason));
+    }
+    buffer_append_text(&text, ".");
+    vec_push(sentences, buffer_text(&text));
+}
+
+static void add_unseen(const struct selection *selection, string_vec *sentences) {
+    const struct profile_event *event = selection->event;
+    double unseen = (double)selection_unseen(selection), percent = selection_unseen_percent(selection);
+    bool user_only = event->flags & EVENT_USER_ONLY;
+    if (!(percent >= NOTABLE_PERCENT && unseen > NOTABLE_PERIODS * (double)event->period)) {
+        if (user_only && isnan(percent))
+            vec_push(sentences, xstrdup("The kernel was not sampled, so its share is unseen."));
+        return;
+    }
+    const char *cause = user_only                    ? ", mostly in the kernel, which was not sampled"
+                        : event->tallies[TALLY_LOST] ? ", lost samples included"
+                        : event->tallies[TALLY_THROTTLED]
+                            ? ", the time when sampling was throttled included"
+                            : ", as in threads and processes that ended before their next sample";
+    vec_push(sentences,
+             xasprintf("%s of the %s (%s) went unseen%s. Shares are of the rest.",
+                       format_percent(percent).text,
+                       event->unit == UNIT_NANOSECONDS ? "CPU time" : "events",
+                       format_amount(unseen, event->unit).text, cause));
+}
+
+static void add_doubts(const struct selection *selection, string_vec *sentences) {
+    double records = (double)selection->event->tallies[TALLY_LOST_RECORDS];
+    if (selection->doubtful.weight)
+        vec_push(sentences,
+                 xasprintf("%s of samples are in code marked [doubtful]: other code may have been "
+                           "at its address at the time.",
+                           format_percent(cost_percent(&selection->doubtful, &selection->whole)).text));
+    if (records > 0)
+        vec_push(sentences, xasprintf("The kernel dropped %s record%s of mappings and processes, so "
+                                      "some code may be unnamed.",
+                                      format_count(records).text, plural(records)));
+}
+
+static void add_kept(const struct analysis *analysis, const struct selection *selection,
+                     string_vec *sentences) {
+    const struct analysis_settings *settings = analysis->settings;
+    if (!selection->whole.observations ||
+        !(filter_is_set(settings) || settings->focus.count || settings->ignore.count ||
+          settings->dsos.count || settings->symbols.count))
+        return;
+    double kept = cost_samples(&selection->kept, selection->event);
+    if (!selection->cells.count)
+        vec_push(sentences, xstrdup("The filters kept no samples."));
+    else
+        vec_push(sentences,
+                 xasprintf("The filters kept %s sample%s (%s); shares are of %s.",
+                           format_count(kept).text, plural(kept),
+                           format_percent(cost_percent(&selection->kept, &selection->whole)).text,
+                           settings->relative ? "those" : "the whole event"));
+}
+
+void header_caveats(const struct analysis *analysis, const struct selection *selection,
+                    string_vec *sentences) {
+    add_truncations(selection, sentences);
+    add_unseen(selection, sentences);
+    add_doubts(selection, sentences);
+    add_kept(analysis, selection, sentences);
+}
+
+void header_notes(const struct profile *profile, string_vec *sentences) {
+    vec_each (line, &profile->damage)
+        vec_push(sentences, xasprintf("Warning: %s.", *line));
+    vec_each (note, &profile->notes)
+        vec_push(sentences, xasprintf("Note: %s%s", *note, text_ends_with(*note, ".") ? "" : "."));
+}
+
+static bool has_clear_first(const struct histogram *table, const struct selection *selection) {
+    return !table || table->rows.count < 2 ||
+           share_of(&table->rows.items[0].self, &selection->kept).low >
+               share_of(&table->rows.items[1].self, &selection->kept).high;
+}
+
+void header_advice(const struct analysis *analysis, const struct selection *selection,
+                   const struct histogram *table, string_vec *sentences) {
+    const struct cost *kept = &selection->kept;
+    if (!selection->whole.observations && selection->event->unit == UNIT_NANOSECONDS &&
+        !(selection->event->flags & EVENT_WALL))
+        vec_push(sentences, xstrdup("Too few samples to rank: almost no CPU time was used. Record "
+                                    "for longer (1 s of CPU is enough), or use --wall to see waits."));
+    if (effective_samples(kept) <= 0)
+        return;
+    /* Exact waits shrink the margins as more samples would. */
+    double samples = effective_samples(kept) * pow((double)kept->weight / (double)kept->sampled, 2);
+    if (samples >= FEW_SAMPLES || (samples >= TOO_FEW_SAMPLES && has_clear_first(table, selection)))
+        return;
+    struct buffer text = {0};
+    double factor = ceil(ENOUGH_SAMPLES / samples), duration = (double)analysis_duration(analysis);
+    buffer_printf(&text, "Too few samples to rank. Record %s times as long", format_count(factor).text);
+    if (duration > 0)
+        buffer_printf(&text, " (about %s)", format_time(factor * duration).text);
+    buffer_append_text(&text, ", or at a higher rate, for shares within ±3 points.");
+    vec_push(sentences, buffer_text(&text));
+}

@@ -44,7 +44,9 @@ static void list_properties(const struct profile *profile, struct inventory *inv
     vec_each (segment, &profile->segments)
         vec_each (property, &segment->properties)
             if (intern_text(&keys, property->key) > inventory->properties.count)
-                vec_push(&inventory->properties, (struct profile_property){property->key, profile_segment_property(segment, property->key)});
+                vec_push(&inventory->properties,
+                         (struct profile_property){
+                             property->key, profile_segment_property(segment, property->key)});
     intern_table_free(&keys);
 }
 

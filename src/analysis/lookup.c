@@ -43,7 +43,8 @@ static void fail_with_nearest(const struct analysis *analysis, const char *word,
         vec_push(&names, symbol->name);
     const char *nearest = text_nearest(word, names.items, names.count);
     if (nearest)
-        error_fill(error, 0, false, "no sample has a function '%s'; did you mean '%s'?", word, nearest);
+        error_fill(error, 0, false, "no sample has a function '%s'; did you mean '%s'?", word,
+                   nearest);
     else
         error_fill(error, 0, false, "no sample has a function '%s'", word);
     vec_free(&names);

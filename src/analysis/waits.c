@@ -18,7 +18,8 @@ struct ranking {
 };
 
 static bool is_user_step(const struct ranking *ranking, uint32_t id) {
-    enum symbol_kind kind = analysis_symbol(ranking->analysis, ranking->steps.items[id].symbol)->kind;
+    enum symbol_kind kind =
+        analysis_symbol(ranking->analysis, ranking->steps.items[id].symbol)->kind;
     return id && (kind == SYMBOL_NATIVE || kind == SYMBOL_JIT || kind == SYMBOL_UNKNOWN);
 }
 
@@ -28,7 +29,8 @@ static void enter(void *context, uint32_t label, const struct cell *cell) {
     uint32_t symbol = analysis_label(ranking->analysis, label)->symbol;
     if (analysis_symbol(ranking->analysis, symbol)->kind != SYMBOL_KERNEL ||
         !is_user_step(ranking, caller))
-        id = (uint32_t)map_get_or_put(&ranking->ids, map_pair(caller, symbol), ranking->steps.count);
+        id =
+            (uint32_t)map_get_or_put(&ranking->ids, map_pair(caller, symbol), ranking->steps.count);
     if (id == ranking->steps.count)
         vec_push(&ranking->steps, (struct step){caller, symbol});
     vec_push(&ranking->path, id);
@@ -42,7 +44,8 @@ static void arrive(void *context, const struct cell *cell) {
     struct ranking *ranking = context;
     struct step *step = &ranking->steps.items[vec_last(&ranking->path)];
     uint32_t thread = ranking->analysis->threads[cell->thread].thread;
-    uint64_t key = map_pair(vec_last(&ranking->path), thread), before = map_get(&ranking->waited, key);
+    uint64_t key = map_pair(vec_last(&ranking->path), thread),
+             before = map_get(&ranking->waited, key);
     uint64_t waited = MAX_OF(before, 1) + cell->cost.weight;
     map_put(&ranking->waited, key, MAX_OF(waited, 1));
     step->threads += !before;
@@ -54,7 +57,8 @@ static void arrive(void *context, const struct cell *cell) {
 }
 
 static int compare_steps(const void *left, const void *right) {
-    const struct step *a = *(const struct step *const *)left, *b = *(const struct step *const *)right;
+    const struct step *a = *(const struct step *const *)left,
+                      *b = *(const struct step *const *)right;
     return a->cost.weight != b->cost.weight ? ORDER_OF(b->cost.weight, a->cost.weight)
                                             : ORDER_OF(a, b);
 }

@@ -18,7 +18,8 @@ static bool print_info(struct info_settings *settings, const text_vec *operands,
     if (!reading_open(reading, operands, error))
         return false;
     selections_gather(reading->analysis, DETAIL_THREAD, &reading->selections);
-    (settings->as_json ? write_info_json : write_info_text)(stdout, reading->analysis, &reading->selections);
+    (settings->as_json ? write_info_json : write_info_text)(stdout, reading->analysis,
+                                                            &reading->selections);
     return true;
 }
 

@@ -67,9 +67,11 @@ static bool apply_graph_word(struct report_settings *settings, const char *word,
         return *has_limit = true;
     }
     if (text_equal(word, "folded") || text_equal(word, "flat"))
-        return error_usage(error, "'%s' is not supported: use 'perch export --format folded'", word);
-    return text_equal(word, "caller") || text_equal(word, "graph") || text_equal(word, "function") ||
-           text_equal(word, "percent") || text_equal(word, "period") ||
+        return error_usage(error, "'%s' is not supported: use 'perch export --format folded'",
+                           word);
+    return text_equal(word, "caller") || text_equal(word, "graph") ||
+           text_equal(word, "function") || text_equal(word, "percent") ||
+           text_equal(word, "period") ||
            error_usage(error, "'%s' is not supported: use caller, callee, none or a limit", word);
 }
 
@@ -88,7 +90,7 @@ static bool is_not_input(const char *word) {
 }
 
 static bool is_graph_value(const char *word) {
-    static const char *const starts[] = {"caller", "callee", "none",   "graph",
+    static const char *const starts[] = {"caller", "callee",  "none",  "graph",
                                          "flat",   "fractal", "folded"};
     size_t length = strcspn(word, ",");
     bool known = strspn(word, "0123456789.") == length;
@@ -137,7 +139,8 @@ static void write_report(const struct report_settings *settings) {
     pager_close(page.out);
 }
 
-static bool report(struct report_settings *settings, const text_vec *operands, struct error *error) {
+static bool report(struct report_settings *settings, const text_vec *operands,
+                   struct error *error) {
     struct reading *reading = &settings->reading;
     if (!settle(settings, error) || !reading_open(reading, operands, error))
         return false;

@@ -13,10 +13,10 @@ void add_share_columns(struct text_table *table, const char *title) {
 void add_share_cells(struct text_table *table, const struct cost *part, const struct cost *whole,
                      bool coloured) {
     struct share share = share_of(part, whole);
-    enum ink ink = !part->weight                       ? INK_FAINT
+    enum ink ink = !part->weight                      ? INK_FAINT
                    : !coloured || share.percent < 0.5 ? INK_PLAIN
-                   : share.percent < 5                 ? INK_GREEN
-                                                       : INK_RED;
+                   : share.percent < 5                ? INK_GREEN
+                                                      : INK_RED;
     text_table_cell(table, ink, format_percent(share.percent).text);
     double margin = share_margin(share);
     char text[16] = "";

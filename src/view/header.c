@@ -29,7 +29,8 @@ static void append_rate(struct buffer *text, const struct selection *selection) 
             buffer_printf(text, " (really %s Hz)",
                           format_count((double)event->frequency * observed / samples).text);
     } else if (event->period > 1) {
-        buffer_printf(text, ", one every %s", format_amount((double)event->period, event->unit).text);
+        buffer_printf(text, ", one every %s",
+                      format_amount((double)event->period, event->unit).text);
     }
 }
 
@@ -76,7 +77,8 @@ static void append_trust(struct buffer *text, const struct selection *selection)
     else
         buffer_append_text(text, "none lost");
     if (throttled > 0)
-        buffer_printf(text, ", throttled %s time%s", format_count(throttled).text, plural(throttled));
+        buffer_printf(text, ", throttled %s time%s", format_count(throttled).text,
+                      plural(throttled));
     buffer_append_text(text, ".");
 }
 
@@ -118,36 +120,38 @@ static void add_truncations(const struct selection *selection, string_vec *sente
 
 static void add_unseen(const struct selection *selection, string_vec *sentences) {
     const struct profile_event *event = selection->event;
-    double unseen = (double)selection_unseen(selection), percent = selection_unseen_percent(selection);
+    double unseen = (double)selection_unseen(selection),
+           percent = selection_unseen_percent(selection);
     bool user_only = event->flags & EVENT_USER_ONLY;
     if (!(percent >= NOTABLE_PERCENT && unseen > NOTABLE_PERIODS * (double)event->period)) {
         if (user_only && isnan(percent))
             vec_push(sentences, xstrdup("The kernel was not sampled, so its share is unseen."));
         return;
     }
-    const char *cause = user_only                    ? ", mostly in the kernel, which was not sampled"
+    const char *cause = user_only ? ", mostly in the kernel, which was not sampled"
                         : event->tallies[TALLY_LOST] ? ", lost samples included"
                         : event->tallies[TALLY_THROTTLED]
                             ? ", the time when sampling was throttled included"
                             : ", as in threads and processes that ended before their next sample";
-    vec_push(sentences,
-             xasprintf("%s of the %s (%s) went unseen%s. Shares are of the rest.",
-                       format_percent(percent).text,
-                       event->unit == UNIT_NANOSECONDS ? "CPU time" : "events",
-                       format_amount(unseen, event->unit).text, cause));
+    vec_push(sentences, xasprintf("%s of the %s (%s) went unseen%s. Shares are of the rest.",
+                                  format_percent(percent).text,
+                                  event->unit == UNIT_NANOSECONDS ? "CPU time" : "events",
+                                  format_amount(unseen, event->unit).text, cause));
 }
 
 static void add_doubts(const struct selection *selection, string_vec *sentences) {
     double records = (double)selection->event->tallies[TALLY_LOST_RECORDS];
     if (selection->doubtful.weight)
-        vec_push(sentences,
-                 xasprintf("%s of samples are in code marked [doubtful]: other code may have been "
-                           "at its address at the time.",
-                           format_percent(cost_percent(&selection->doubtful, &selection->whole)).text));
+        vec_push(
+            sentences,
+            xasprintf("%s of samples are in code marked [doubtful]: other code may have been "
+                      "at its address at the time.",
+                      format_percent(cost_percent(&selection->doubtful, &selection->whole)).text));
     if (records > 0)
-        vec_push(sentences, xasprintf("The kernel dropped %s record%s of mappings and processes, so "
-                                      "some code may be unnamed.",
-                                      format_count(records).text, plural(records)));
+        vec_push(sentences,
+                 xasprintf("The kernel dropped %s record%s of mappings and processes, so "
+                           "some code may be unnamed.",
+                           format_count(records).text, plural(records)));
 }
 
 static void add_kept(const struct analysis *analysis, const struct selection *selection,
@@ -194,8 +198,9 @@ void header_advice(const struct analysis *analysis, const struct selection *sele
     const struct cost *kept = &selection->kept;
     if (!selection->whole.observations && selection->event->unit == UNIT_NANOSECONDS &&
         !(selection->event->flags & EVENT_WALL))
-        vec_push(sentences, xstrdup("Too few samples to rank: almost no CPU time was used. Record "
-                                    "for longer (1 s of CPU is enough), or use --wall to see waits."));
+        vec_push(sentences,
+                 xstrdup("Too few samples to rank: almost no CPU time was used. Record "
+                         "for longer (1 s of CPU is enough), or use --wall to see waits."));
     if (effective_samples(kept) <= 0)
         return;
     /* Exact waits shrink the margins as more samples would. */
@@ -204,7 +209,8 @@ void header_advice(const struct analysis *analysis, const struct selection *sele
         return;
     struct buffer text = {0};
     double factor = ceil(ENOUGH_SAMPLES / samples), duration = (double)analysis_duration(analysis);
-    buffer_printf(&text, "Too few samples to rank. Record %s times as long", format_count(factor).text);
+    buffer_printf(&text, "Too few samples to rank. Record %s times as long",
+                  format_count(factor).text);
     if (duration > 0)
         buffer_printf(&text, " (about %s)", format_time(factor * duration).text);
     buffer_append_text(&text, ", or at a higher rate, for shares within ±3 points.");

@@ -18,7 +18,6 @@ void header_notes(const struct profile *profile, string_vec *sentences);
 void header_advice(const struct analysis *analysis, const struct selection *selection,
                    const struct histogram *table, string_vec *sentences);
 
-
 /* Whether the amount of the event says more than the number of samples does. */
 bool weight_differs_from_samples(const struct selection *selection);
 

@@ -23,7 +23,8 @@ static void add_fact(struct text_table *facts, const char *name, const char *for
 
 static void add_times(struct text_table *facts, const struct analysis *analysis) {
     const struct profile *profile = analysis->profile;
-    time_t started = profile->segments.count ? (time_t)(profile->segments.items[0].start_wall / SECOND) : 0;
+    time_t started =
+        profile->segments.count ? (time_t)(profile->segments.items[0].start_wall / SECOND) : 0;
     const struct tm *date = started ? gmtime(&started) : NULL;
     char text[64];
     if (date && strftime(text, sizeof text, "%Y-%m-%d %H:%M:%S UTC", date))
@@ -93,7 +94,8 @@ static void print_modules(const struct page *page, const struct inventory *inven
         add_module(&table, &inventory->modules.items[i]);
     text_table_print(&table, page);
     if (inventory->modules.count > MOST_MODULES)
-        page_print(page, INK_FAINT, "  --format json lists all %zu modules.", inventory->modules.count);
+        page_print(page, INK_FAINT, "  --format json lists all %zu modules.",
+                   inventory->modules.count);
 }
 
 void write_info_text(FILE *out, const struct analysis *analysis, const selection_vec *selections) {

@@ -99,7 +99,8 @@ static size_t gap_before(const struct text_column *column) {
 static struct text_column *widest_text(struct text_table *table) {
     struct text_column *widest = NULL;
     vec_each (column, &table->columns)
-        if (column->kind == COLUMN_TEXT && column->width > (widest ? widest->width : NARROWEST_TEXT))
+        if (column->kind == COLUMN_TEXT &&
+            column->width > (widest ? widest->width : NARROWEST_TEXT))
             widest = column;
     return widest;
 }
@@ -125,11 +126,12 @@ static void append_cell(struct buffer *line, const struct page *page,
                         const struct text_column *column, const struct text_cell *cell) {
     size_t lead = text_width(cell->lead), room = SIZE_MAX;
     if (page->width)
-        room = column->width > lead + NARROWEST_TEXT || !lead ? column->width - lead : NARROWEST_TEXT;
+        room =
+            column->width > lead + NARROWEST_TEXT || !lead ? column->width - lead : NARROWEST_TEXT;
     size_t used = lead + MIN_OF(text_width(cell->text), room);
     int padding = used < column->width ? (int)(column->width - used) : 0;
-    buffer_printf(line, "%*s", (int)gap_before(column) + (column->kind == COLUMN_NUMBER ? padding : 0),
-                  "");
+    buffer_printf(line, "%*s",
+                  (int)gap_before(column) + (column->kind == COLUMN_NUMBER ? padding : 0), "");
     append_inked(line, page, INK_FAINT, cell->lead, SIZE_MAX);
     append_inked(line, page, cell->ink, cell->text, room);
     buffer_printf(line, "%*s", column->kind == COLUMN_NUMBER ? 0 : padding, "");

@@ -19,7 +19,7 @@ struct figures {
 };
 
 static struct figures figures_of(const struct cost *self_cost, const struct cost *total_cost,
- const struct selection *selection) {
+                                 const struct selection *selection) {
     struct share self = share_of(self_cost, &selection->base);
     struct share total = share_of(total_cost, &selection->base);
     return (struct figures){{
@@ -89,8 +89,8 @@ static void write_json_rows(struct json *json, const struct histogram *table,
 
 /* A flat list, since a tree can be deeper than parsers nest. */
 static void write_json_tree(struct json *json, const struct analysis *analysis,
-                             const struct selection *selection,
-                             const struct report_request *request) {
+                            const struct selection *selection,
+                            const struct report_request *request) {
     outline lines = report_outline(analysis, selection, request);
     json_open_array(json, "tree", JSON_LINES);
     vec_each (line, &lines) {

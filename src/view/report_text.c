@@ -63,9 +63,9 @@ static void print_event(const struct report_text *report, const struct selection
                sort_keys_have(&request->keys, SORT_SYMBOL)) {
         begin_part(page, is_first);
         print_waits(page, report->analysis, selection,
-                    report->is_summary             ? SUMMARY_WAITS
+                    report->is_summary            ? SUMMARY_WAITS
                     : request->percent_limit == 0 ? SIZE_MAX
-                                                   : REPORT_WAITS);
+                                                  : REPORT_WAITS);
     }
 }
 

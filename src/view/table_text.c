@@ -84,7 +84,8 @@ static void add_row(struct table_layout *layout, const struct row *row) {
     enum ink ink = first->weight ? INK_PLAIN : INK_FAINT;
     add_share_cells(text, first, &selection->base, true);
     if (layout->has_amount)
-        text_table_cell(text, ink, format_amount((double)first->weight, selection->event->unit).text);
+        text_table_cell(text, ink,
+                        format_amount((double)first->weight, selection->event->unit).text);
     if (layout->request->show_samples || !layout->has_amount)
         text_table_cell(text, ink, format_count(cost_samples(first, selection->event)).text);
     if (layout->has_both_shares)
@@ -114,7 +115,8 @@ void print_table(const struct page *page, const struct histogram *table,
     struct cost small = {0};
     size_t shown = 0, small_rows = 0;
     vec_each (row, &table->rows) {
-        if (!row->self.observations && !row->self.weight && (request->no_totals || request->row_limit))
+        if (!row->self.observations && !row->self.weight &&
+            (request->no_totals || request->row_limit))
             continue;
         if (is_small(&layout, row)) {
             cost_add(&small, &row->self);

@@ -102,7 +102,8 @@ static size_t count_repeats(const struct tree_layout *layout, const outline *lin
     return end - first;
 }
 
-static void add_elision(struct tree_layout *layout, const struct outline_line *lines, size_t count) {
+static void add_elision(struct tree_layout *layout, const struct outline_line *lines,
+                        size_t count) {
     struct buffer remark = {0};
     struct map named = {0};
     struct cost self = {0};

@@ -71,6 +71,7 @@ void print_waits(const struct page *page, const struct analysis *analysis,
     if (count > paths.count)
         page_print(page, INK_FAINT, "  Paths with shorter waits: %s.%s",
                    format_count((double)(count - paths.count)).text,
-                   analysis->settings->no_idle ? "" : " --no-idle leaves out threads that never ran.");
+                   analysis->settings->no_idle ? ""
+                                               : " --no-idle leaves out threads that never ran.");
     wait_paths_free(&paths);
 }

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from support.cgroup import cgroup  # noqa: F401
 from support.harness import Perch
 
 

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "base/text.h"
+#include "os/child.h"
 
 void command_print_help(const struct command *command) {
     printf("usage: perch %s %s\n\n%s", command->name, command->usage, command->description);
@@ -40,4 +41,9 @@ void print_note(const char *format, ...) {
 int print_error(const struct error *error) {
     print_note("%s", error->message);
     return error->bad_usage ? STATUS_BAD_USAGE : STATUS_FAILED;
+}
+
+int print_command_error(const struct error *error, bool has_command) {
+    int status = print_error(error);
+    return has_command && status == STATUS_FAILED ? STATUS_PERCH_FAILED : status;
 }

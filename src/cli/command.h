@@ -28,5 +28,7 @@ void command_print_help(const struct command *command);
 PRINTF_LIKE(1, 2) void print_note(const char *format, ...);
 /* Prints the error, and returns the exit status for its kind. */
 int print_error(const struct error *error);
+/* Likewise; but where the status is a command's own, perch's failure has one apart. */
+int print_command_error(const struct error *error, bool has_command);
 
 #endif

@@ -1,6 +1,7 @@
 #include "object/elf_cfi.h"
 
 #include "base/cursor.h"
+#include "object/debug_file.h"
 #include "object/elf_functions.h"
 
 #include <dwarf.h>
@@ -14,7 +15,8 @@ struct elf_cfi {
     struct cfi_source source;
     const struct binary *binary;
     struct elf_functions *functions;
-    Elf *elf;
+    struct binary *debug_file;
+    Elf *elf, *debug_elf;
     Dwarf *dwarf;
     Dwarf_CFI *eh_frame, *debug_frame;
     bool eh_frame_loaded, debug_frame_loaded, roles_loaded;
@@ -45,13 +47,25 @@ static Dwarf_CFI *eh_frame(struct elf_cfi *self) {
 }
 
 /* libdw loads all debug sections at once, so it is asked only if this one is among them. */
-static Dwarf_CFI *debug_frame(struct elf_cfi *self) {
-    if (!self->debug_frame_loaded && elf_find_section(elf_of(self), ".debug_frame")) {
-        self->dwarf = dwarf_begin_elf(self->elf, DWARF_C_READ, NULL);
-        if (self->dwarf && binary_is_unchanged(self->binary))
-            self->debug_frame = dwarf_getcfi(self->dwarf);
+static void load_debug_frame(struct elf_cfi *self, const struct binary *holder) {
+    Elf *elf = holder ? binary_begin_elf(holder) : NULL;
+    if (!elf_find_section(elf, ".debug_frame")) {
+        elf_end(elf);
+        return;
     }
-    self->debug_frame_loaded = true;
+    self->debug_elf = elf;
+    self->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    if (self->dwarf && binary_is_unchanged(holder))
+        self->debug_frame = dwarf_getcfi(self->dwarf);
+}
+
+static Dwarf_CFI *debug_frame(struct elf_cfi *self) {
+    if (!self->debug_frame_loaded) {
+        self->debug_frame_loaded = true;
+        load_debug_frame(self, self->binary);
+        if (!self->debug_elf)
+            load_debug_frame(self, self->debug_file = debug_file_open(self->binary, NULL));
+    }
     return self->debug_frame;
 }
 
@@ -173,6 +187,8 @@ static void free_source(struct cfi_source *source) {
     struct elf_cfi *self = self_of(source);
     dwarf_cfi_end(self->eh_frame);
     dwarf_end(self->dwarf);
+    elf_end(self->debug_elf);
+    binary_free(self->debug_file);
     elf_end(self->elf);
     elf_functions_free(self->functions);
     vec_free(&self->stubs);

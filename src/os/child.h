@@ -39,6 +39,14 @@ bool child_start(struct child *child, struct error *error);
 /* Whether it has ended; never blocks. */
 bool child_has_ended(struct child *child);
 void child_wait(struct child *child);
+
+enum child_news { CHILD_ENDED, CHILD_RUNS, CHILD_INTERRUPTED };
+
+/* Waits for its end, a signal that asks to stop, or `deadline` (monotonic; 0 for none). */
+enum child_news child_wait_until(struct child *child, struct interrupts *interrupts,
+                                 uint64_t deadline);
+/* Gives it a second to end by itself, then asks it to, then kills it. */
+void child_terminate(struct child *child, struct interrupts *interrupts);
 void child_signal(struct child *child, int signal);
 /* Once it has ended: its exit status as a shell gives it, and what it used. */
 int child_status(const struct child *child);

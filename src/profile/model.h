@@ -21,8 +21,9 @@ enum event_flag {
 enum tally {
     TALLY_LOST,      /* samples that were taken but dropped */
     TALLY_THROTTLED, /* times that the kernel paused sampling */
-    TALLY_TOTAL, /* the whole amount, where a counter knows it; what samples do not weigh is unseen
-                  */
+    /* The whole amount on the CPU, where a counter knows it; what samples do not weigh is unseen.
+     */
+    TALLY_TOTAL,
     TALLY_LOST_RECORDS, /* mappings, forks and execs that were dropped */
     TALLY_COUNT,
 };

@@ -48,6 +48,14 @@ struct stack_copy {
     enum truncation beyond;
 };
 
+/* Return addresses that the kernel found by frame pointers, from `first_fp` on; there may be none.
+ * They are all that is known of other stacks, and junk unless the code keeps frame pointers. */
+struct frame_chain {
+    const uint64_t *returns;
+    size_t count;
+    uint64_t first_fp;
+};
+
 struct walk_frame {
     struct code *code;
     uint64_t offset;
@@ -58,6 +66,7 @@ struct walk {
     /* Set by the caller of walk_run. */
     struct code_finder *finder;
     struct stack_copy stack;
+    struct frame_chain chain;
     uint64_t time;
 
     const struct machine *machine;

@@ -1,10 +1,12 @@
 #include "os/child.h"
 
 #include "base/text.h"
-#include "base/units.h"
+#include "os/clock.h"
+#include "os/linux/witness.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -28,6 +30,7 @@ struct child {
     bool ended;
     int status;
     struct rusage usage;
+    struct witness witness;
 };
 
 static void restore(const struct interrupts *interrupts) {
@@ -77,7 +80,8 @@ int interrupts_take(struct interrupts *interrupts, struct child *child) {
         if (info.ssi_signo == SIGCHLD || info.ssi_signo == SIGPIPE)
             continue;
         last = (int)info.ssi_signo;
-        if (child && info.ssi_code != SI_KERNEL && (pid_t)info.ssi_pid != child->pid)
+        if (child && !witness_saw(&child->witness, last) && info.ssi_code != SI_KERNEL &&
+            (pid_t)info.ssi_pid != child->pid)
             child_signal(child, last);
     }
     return last;
@@ -142,8 +146,10 @@ bool child_start(struct child *child, struct error *error) {
                   recv(child->channel, &errnum, sizeof errnum, MSG_WAITALL) == sizeof errnum;
     close(child->channel);
     child->channel = -1;
-    if (!failed)
+    if (!failed) {
+        witness_start(&child->witness);
         return true;
+    }
     child_wait(child);
     if (errnum == ENOENT && !strchr(child->name, '/'))
         return error_set(error, "cannot run %s: command not found", child->name);
@@ -152,28 +158,49 @@ bool child_start(struct child *child, struct error *error) {
     return error_system(error, errnum, "cannot run %s", child->name);
 }
 
-static bool reap(struct child *child, int flags) {
+/* Only looks, unless it has ended: a tracer in another thread has to see its stops. */
+bool child_has_ended(struct child *child) {
+    siginfo_t info = {0};
+    if (child->ended)
+        return true;
+    if (waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+        info.si_code == CLD_EXITED || info.si_code == CLD_KILLED || info.si_code == CLD_DUMPED)
+        child_wait(child);
+    return child->ended;
+}
+
+void child_wait(struct child *child) {
     while (!child->ended) {
         int status = 0;
-        pid_t reaped = wait4(child->pid, &status, flags, &child->usage);
-        if (reaped == 0)
-            break;
-        if (reaped < 0 && errno == EINTR)
-            continue;
-        child->ended = reaped < 0 || !WIFSTOPPED(status);
+        pid_t reaped = wait4(child->pid, &status, 0, &child->usage);
+        child->ended = reaped < 0 ? errno != EINTR : !WIFSTOPPED(status);
         child->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
         if (reaped < 0)
             child->status = STATUS_PERCH_FAILED;
     }
-    return child->ended;
 }
 
-bool child_has_ended(struct child *child) {
-    return reap(child, WNOHANG);
+enum child_news child_wait_until(struct child *child, struct interrupts *interrupts,
+                                 uint64_t deadline) {
+    for (uint64_t now; !child_has_ended(child);) {
+        now = clock_monotonic();
+        if (deadline && now >= deadline)
+            return CHILD_RUNS;
+        poll(&(struct pollfd){interrupts->fd, POLLIN}, 1,
+             deadline ? (int)((deadline - now) / MILLISECOND) + 1 : -1);
+        if (interrupts_take(interrupts, child))
+            return CHILD_INTERRUPTED;
+    }
+    return CHILD_ENDED;
 }
 
-void child_wait(struct child *child) {
-    reap(child, 0);
+void child_terminate(struct child *child, struct interrupts *interrupts) {
+    static const int signals[] = {SIGTERM, SIGKILL};
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        if (child_wait_until(child, interrupts, clock_monotonic() + (i + 1) * SECOND) !=
+            CHILD_ENDED)
+            child_signal(child, signals[i]);
+    child_wait(child);
 }
 
 void child_signal(struct child *child, int signal) {
@@ -210,6 +237,7 @@ void child_free(struct child *child) {
         child_signal(child, SIGKILL);
         child_wait(child);
     }
+    witness_stop(&child->witness);
     free(child->name);
     free(child);
 }

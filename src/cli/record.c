@@ -1,0 +1,101 @@
+#include "cli/record.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/command.h"
+
+static bool set_delay(void *field, const char *value, struct error *error) {
+    double milliseconds;
+    if (!text_to_double(value, &milliseconds) || (milliseconds < 0 && milliseconds != -1) ||
+        milliseconds > 1e12)
+        return error_usage(error, "'%s' is not a number of milliseconds, or -1", value);
+    *(int64_t *)field = (int64_t)(milliseconds * MILLISECOND);
+    return true;
+}
+
+#define FIELD(name) offsetof(struct record_settings, name)
+
+static const struct option options[] = {
+    {'o', "output", "FILE", option_text, FIELD(output),
+     "where to write (default perch.data); the file before is kept as FILE.old"},
+    {0, "duration", "SECONDS", option_seconds, FIELD(duration),
+     "stop recording after this long; a command goes on to its end"},
+    {'D', "delay", "MS", set_delay, FIELD(delay), "begin after this long; -1 is --paused"},
+    {0, "paused", NULL, option_flag, FIELD(paused), "begin at 'perch ctl start'"},
+    {'q', "quiet", NULL, option_flag, FIELD(quiet), "print nothing but errors"},
+    {0},
+};
+
+static const struct option perf_options[] = {
+    {'g', NULL, NULL, option_ignored},
+    {'z', "compression-level", "[N]", option_ignored},
+    {'v', "verbose", NULL, option_ignored},
+    {'T', "timestamp", NULL, option_ignored},
+    {'P', "period", NULL, option_ignored},
+    {'R', "raw-samples", NULL, option_ignored},
+    {'s', "stat", NULL, option_ignored},
+    {'B', "no-buildid", NULL, option_ignored},
+    {'N', "no-buildid-cache", NULL, option_ignored},
+    {'k', "clockid", "CLOCK", option_ignored},
+    {0, "sample-cpu|buildid-all|buildid-mmap|no-buffering|no-bpf-event|namespaces|per-thread", NULL,
+     option_ignored},
+    {0, "aio|threads", "[N]", option_ignored},
+    {0, "proc-map-timeout", "MS", option_ignored},
+    {'b', "branch-any", NULL, option_refused, 0, "perch does not record branch stacks"},
+    {'j', "branch-filter", "FILTER", option_refused, 0, "perch does not record branch stacks"},
+    {'d', "data|phys-data", NULL, option_refused, 0, "perch does not record data addresses"},
+    {'W', "weight", NULL, option_refused, 0, "perch does not record latencies"},
+    {'I', "intr-regs|user-regs", "[REGISTERS]", option_refused, 0, "recordings hold no registers"},
+    {'S', "snapshot|aux-sample", "[OPTIONS]", option_refused, 0,
+     "perch does not record hardware traces"},
+    {'u', "uid", "USER", option_refused, 0, "name the processes with -p, or their cgroup with -G"},
+    {'r', "realtime", "PRIORITY", option_refused, 0, "run perch under chrt"},
+    {'n', "no-samples", NULL, option_refused, 0, "'perch stat' counts without sampling"},
+    {0, "control", "CHANNEL", option_refused, 0, "use --paused and 'perch ctl'"},
+    {0, "switch-events", NULL, option_refused, 0, "--wall records the time between switches"},
+    {0, "overwrite|switch-output|switch-max-files|max-size", "[VALUE]", option_refused, 0,
+     "perch writes one recording, from start to end"},
+    {0, "kernel-callchains|user-callchains", NULL, option_refused, 0,
+     "stacks are always whole; see 'report --fold-kernel'"},
+    {0},
+};
+
+static const struct option_group groups[] = {
+    {"Recording", options, 0},
+    SAMPLING_GROUPS(FIELD(sampling)),
+    {NULL, perf_options, 0},
+    {0},
+};
+
+static int run(const struct command *command, char **words) {
+    struct record_settings settings = {.output = "perch.data"};
+    text_vec operands = {0};
+    int status;
+    if (command_parse(command, words, &settings, &operands, &status)) {
+        struct error error = {0};
+        settings.paused |= settings.delay < 0;
+        settings.sampling.request.paused = settings.paused || settings.delay > 0;
+        if (sampling_settings_resolve(&settings.sampling, &operands, &error))
+            status = record_run(&settings);
+        else
+            status = print_command_error(&error, operands.count);
+    }
+    sampling_settings_free(&settings.sampling);
+    vec_free(&operands);
+    return status;
+}
+
+const struct command record_command = {
+    .name = "record",
+    .summary = "Profile a command or running processes into perch.data",
+    .usage = "[options] [--] COMMAND [ARGUMENTS]\n       perch record [options] -p PID[,...] | -t "
+             "TID[,...] | -a",
+    .description =
+        "Samples CPU time 997 times a second, with whole stacks, through all threads and "
+        "children.\n"
+        "Beside -p, -t or -a, a command only tells how long to record; without one, Ctrl-C does.\n"
+        "With a command, the exit status is the command's, or 125 if perch failed.\n",
+    .groups = groups,
+    .runs_command = true,
+    .run = run,
+};

@@ -1,0 +1,17 @@
+#ifndef PERCH_CLI_RECORD_H
+#define PERCH_CLI_RECORD_H
+
+#include "cli/sampling_options.h"
+
+struct record_settings {
+    struct sampling_settings sampling;
+    const char *output;
+    uint64_t duration; /* 0 for no limit */
+    int64_t delay;     /* negative to stay paused */
+    bool paused, quiet;
+};
+
+/* Records, and returns the exit status. */
+int record_run(struct record_settings *settings);
+
+#endif

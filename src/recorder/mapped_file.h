@@ -1,0 +1,22 @@
+/* Finds the very file that a process mapped, though it may have been replaced or deleted since, or
+ * lie in another mount namespace. */
+#ifndef PERCH_RECORDER_MAPPED_FILE_H
+#define PERCH_RECORDER_MAPPED_FILE_H
+
+#include "object/binary.h"
+#include "sampler/raw_event.h"
+
+struct mapped_file {
+    const struct raw_map *map;
+    const char *path;     /* without " (deleted)" */
+    const char *build_id; /* in hexadecimal, or "" */
+    int pid, parent_pid;  /* whose files to look among; 0 for none */
+    uint64_t time;        /* when it was mapped; 0 if that cannot be compared with files' times */
+};
+
+/* The error says why not; its `errnum` is ENOEXEC if the file is there but is not ELF. */
+struct binary *mapped_file_open(const struct mapped_file *file, struct error *error);
+/* A copy of the vDSO. */
+struct binary *mapped_file_open_vdso(const struct mapped_file *file);
+
+#endif

@@ -1,0 +1,240 @@
+#include "recorder/modules.h"
+
+#include "base/intern.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "object/elf_cfi.h"
+#include "object/kernel_symbols.h"
+#include "object/symbolizer.h"
+
+#include <errno.h>
+
+#define DELETED_SUFFIX " (deleted)"
+#define KEEP_UNMAPPED (20 * SECOND)
+
+enum { SWEEP_MARGIN = 128 };
+
+struct modules {
+    struct runtime_host *host;
+    struct line_namer *lines;
+    const char *kallsyms; /* until it is read */
+    struct kernel_symbols *kernel_symbols;
+    VEC(struct module *) all;
+    struct map by_identity; /* by a hash of path and build ID or inode */
+    size_t sweep_at;
+    struct stepper dead_end;
+};
+
+static struct module *module_of(struct code *code) {
+    return CONTAINER_OF(code, struct module, code);
+}
+
+static void note(const struct modules *modules, const char *text) {
+    if (text)
+        modules->host->note(modules->host, text);
+}
+
+static size_t name_in_binary(struct code *code, uint64_t offset,
+                             const struct profile_location **locations) {
+    struct module *module = module_of(code);
+    struct line_namer *lines = module->owner->lines;
+    if (!module->symbolizer) {
+        module->symbolizer = symbolizer_new(module->binary);
+        if (lines)
+            module->lines = line_namer_add(lines, code, module->binary);
+    }
+    *locations = &module->location;
+    bool named = symbolizer_function(module->symbolizer, offset, &module->location.function);
+    if (lines && (symbolizer_may_have_lines(module->symbolizer) || line_namer_has_server(lines)))
+        line_namer_ask(lines, module->lines, offset);
+    note(module->owner, symbolizer_take_warning(module->symbolizer));
+    return named;
+}
+
+static size_t name_nothing(struct code *code, uint64_t offset,
+                           const struct profile_location **locations) {
+    struct module *module = module_of(code);
+    note(module->owner, module->problem);
+    return 0;
+}
+
+static size_t name_in_kernel(struct code *code, uint64_t offset,
+                             const struct profile_location **locations) {
+    struct module *module = module_of(code);
+    struct modules *modules = module->owner;
+    if (modules->kallsyms) {
+        struct error error = {0};
+        modules->kernel_symbols = kernel_symbols_load(modules->kallsyms, &error);
+        modules->kallsyms = NULL;
+        note(modules, modules->kernel_symbols ? NULL : error.message);
+    }
+    *locations = &module->location;
+    return modules->kernel_symbols &&
+           kernel_symbols_find(modules->kernel_symbols, offset, &module->location.function);
+}
+
+/* Without the file, nothing says whether the frame pointer is one. */
+static enum step step_nowhere(struct stepper *stepper, struct walk *walk,
+                              const struct code_range *range) {
+    walk_emit(walk, range->code, walk_address(walk) - range->bias);
+    return walk_stop(walk, TRUNCATION_NO_UNWIND_INFO);
+}
+
+static struct module *add_module(struct modules *modules, uint64_t identity, enum code_kind kind,
+                                 const char *path, const char *build_id) {
+    struct module *module = xcalloc(1, sizeof *module);
+    module->owner = modules;
+    module->path = xstrdup(path);
+    module->build_id = xstrdup(build_id);
+    module->stepper = &modules->dead_end;
+    module->code = (struct code){
+        {kind, ARCH_UNKNOWN, path_basename(module->path), module->path, module->build_id},
+        name_nothing};
+    vec_push(&modules->all, module);
+    map_put_pointer(&modules->by_identity, identity, module);
+    return module;
+}
+
+static void give_binary(struct module *module, struct binary *binary) {
+    module->binary = binary;
+    module->code.name = name_in_binary;
+    module->code.description.arch = binary_arch(binary);
+    module->code.description.build_id = binary_build_id(binary);
+    module->stepper = module->table_stepper = cfi_stepper_new(elf_cfi_new(binary));
+}
+
+static uint64_t identity_of(const struct mapped_file *file) {
+    bool narrow_vdso = text_equal(file->path, "[vdso]") && file->map->start <= UINT32_MAX;
+    return hash_bytes(file->path, strlen(file->path)) * 31 +
+           hash_bytes(file->build_id, strlen(file->build_id)) + file->map->inode * 2 + narrow_vdso;
+}
+
+static bool is_anonymous(const char *path) {
+    return (*path != '/' && !text_equal(path, "[vdso]")) || text_starts_with(path, "/dev/zero") ||
+           text_starts_with(path, "/anon_hugepage") || text_starts_with(path, "/SYSV");
+}
+
+static struct module *open_module(struct modules *modules, const struct mapped_file *file,
+                                  uint64_t identity) {
+    struct error error = {.message = "the vDSO could not be read"};
+    bool vdso = *file->path != '/';
+    struct binary *binary = !vdso                 ? mapped_file_open(file, &error)
+                            : modules->host->live ? mapped_file_open_vdso(file)
+                                                  : NULL;
+    if (!binary &&
+        (error.errnum == ENOEXEC || (text_starts_with(file->path, "/memfd:") && !*file->build_id)))
+        return NULL;
+    struct module *module = add_module(modules, identity, CODE_NATIVE, file->path, file->build_id);
+    if (binary)
+        give_binary(module, binary);
+    else
+        module->problem = xasprintf("%s: its code is shown as offsets", error.message);
+    return module;
+}
+
+static struct module *find_file(struct modules *modules, const struct mapped_file *file) {
+    uint64_t identity = identity_of(file);
+    struct module *module = map_get_pointer(&modules->by_identity, identity);
+    if (module && module->binary && binary_is_unchanged(module->binary)) {
+        module->mapped_again = true;
+        return module;
+    }
+    /* While recording, one that could not be had may be within this process's reach. */
+    return module && !module->binary && !modules->host->live ? module
+                                                             : open_module(modules, file, identity);
+}
+
+struct module *modules_find(struct modules *modules, const struct raw_event *map, int parent_pid) {
+    if (is_anonymous(map->map.path))
+        return NULL;
+    size_t length = strlen(map->map.path);
+    char *path = xstrndup(map->map.path, text_ends_with(map->map.path, DELETED_SUFFIX)
+                                             ? length - strlen(DELETED_SUFFIX)
+                                             : length);
+    struct buffer build_id = {0};
+    buffer_append_hex(&build_id, map->map.build_id, map->map.build_id_size);
+    struct mapped_file file = {&map->map, path, buffer_text(&build_id)};
+    if (modules->host->live) {
+        file.pid = (int)map->tid;
+        file.parent_pid = parent_pid;
+        file.time = map->was_running ? 0 : map->time;
+    }
+    struct module *module = find_file(modules, &file);
+    if (module)
+        module->last_mapped = map->time;
+    vec_free(&build_id);
+    free(path);
+    return module;
+}
+
+struct module *modules_kernel(struct modules *modules, const char *name) {
+    uint64_t identity = ~hash_bytes(name, strlen(name));
+    struct module *module = map_get_pointer(&modules->by_identity, identity);
+    if (!module) {
+        module = add_module(modules, identity, CODE_KERNEL, name, "");
+        module->code.name = name_in_kernel;
+        module->code.description.arch = modules->host->live ? ARCH_HOST : ARCH_UNKNOWN;
+    }
+    return module;
+}
+
+struct modules *modules_new(struct runtime_host *host, const char *kallsyms,
+                            struct line_namer *lines) {
+    struct modules *modules = xcalloc(1, sizeof *modules);
+    *modules = (struct modules){host, lines, kallsyms, .sweep_at = SWEEP_MARGIN,
+                                .dead_end = {step_nowhere}};
+    return modules;
+}
+
+static void module_free(struct module *module) {
+    if (module->stepper != module->table_stepper && module->stepper->free)
+        module->stepper->free(module->stepper);
+    if (module->table_stepper)
+        module->table_stepper->free(module->table_stepper);
+    line_source_free(module->lines);
+    symbolizer_free(module->symbolizer);
+    binary_free(module->binary);
+    free(module->path);
+    free(module->build_id);
+    free(module->problem);
+    free(module);
+}
+
+void modules_free(struct modules *modules) {
+    vec_each (module, &modules->all)
+        module_free(*module);
+    vec_free(&modules->all);
+    map_free(&modules->by_identity);
+    kernel_symbols_free(modules->kernel_symbols);
+    free(modules);
+}
+
+bool modules_sweep_is_due(const struct modules *modules) {
+    return modules->all.count >= modules->sweep_at;
+}
+
+/* A compiler is mapped by nobody between two of its runs. */
+static bool is_worth_keeping(const struct module *module, uint64_t now) {
+    return module->marked || module->code.description.kind == CODE_KERNEL ||
+           (module->mapped_again && module->last_mapped + KEEP_UNMAPPED > now);
+}
+
+void modules_sweep(struct modules *modules, uint64_t now) {
+    struct map kept_identities = {0};
+    map_each (entry, &modules->by_identity)
+        if (is_worth_keeping(map_entry_pointer(entry), now))
+            map_put(&kept_identities, entry->key, entry->value);
+    map_free(&modules->by_identity);
+    modules->by_identity = kept_identities;
+    size_t kept = 0;
+    vec_each (module, &modules->all) {
+        if (is_worth_keeping(*module, now)) {
+            (*module)->marked = false;
+            modules->all.items[kept++] = *module;
+        } else {
+            module_free(*module);
+        }
+    }
+    modules->all.count = kept;
+    modules->sweep_at = kept + kept / 4 + SWEEP_MARGIN;
+}

@@ -1,0 +1,224 @@
+#include "recorder/recorder.h"
+
+#include "base/intern.h"
+#include "base/units.h"
+#include "recorder/waits.h"
+
+#define FLUSH_INTERVAL (500 * MILLISECOND)
+
+enum { NOTE_LIMIT = 50 };
+
+struct recorder {
+    struct raw_sink sink;
+    struct runtime_host host;
+    struct recorder_options options;
+    bool wall;
+    uint64_t wall_offset; /* from monotonic time to the time since 1970; 0 if unknown */
+    uint64_t flushed_at;
+    struct intern_table notes;
+    struct catalog catalog;
+    struct line_namer *lines;
+    struct modules *modules;
+    struct tasks tasks;
+    struct stacks stacks;
+    struct waits waits;
+};
+
+static struct recorder *recorder_of(struct runtime_host *host) {
+    return CONTAINER_OF(host, struct recorder, host);
+}
+
+static void note(struct runtime_host *host, const char *text) {
+    struct recorder *recorder = recorder_of(host);
+    uint32_t known = intern_count(&recorder->notes);
+    if (known > NOTE_LIMIT || intern_find(&recorder->notes, text, strlen(text)))
+        return;
+    if (known == NOTE_LIMIT)
+        text = "there were more notes than these";
+    intern_text(&recorder->notes, text);
+    writer_set_property(recorder->catalog.writer, PROPERTY_NOTE, text);
+    if (recorder->options.on_note)
+        recorder->options.on_note(recorder->options.note_context, text);
+}
+
+static void rename_frame(struct runtime_host *host, struct code *code, uint64_t offset) {
+    const struct profile_location *locations = NULL;
+    size_t count = code->name(code, offset, &locations);
+    catalog_name(&recorder_of(host)->catalog, code, offset, locations, count);
+}
+
+static void keep_code(struct runtime_host *host, struct code *code) {
+    catalog_keep_code(&recorder_of(host)->catalog, code);
+}
+
+static void take_sample(struct recorder *recorder, const struct raw_event *event) {
+    const struct raw_sample *raw = &event->sample;
+    struct thread *thread = tasks_thread(&recorder->tasks, event);
+    struct profile_sample sample = {
+        .event = raw->event,
+        .thread = thread_id(thread, &recorder->catalog),
+        .stack = stacks_resolve(&recorder->stacks, thread, event),
+        .state = raw->state,
+        .mode = raw->mode,
+        .cpu = event->cpu,
+        .time = event->time,
+        .weight = raw->weight,
+        .observations = 1,
+        .exact = raw->exact,
+        .payload = raw->payload,
+        .payload_size = raw->payload_size,
+    };
+    writer_add_sample(recorder->catalog.writer, &sample);
+    if (recorder->wall)
+        waits_saw_running(&recorder->waits, thread, &sample);
+}
+
+static void take_task_change(struct recorder *recorder, const struct raw_event *event) {
+    if (recorder->wall && event->kind == RAW_EXIT)
+        waits_end_thread(&recorder->waits, tasks_thread(&recorder->tasks, event), event->time);
+    if (event->kind == RAW_MAP && event->map.in_kernel)
+        stacks_map_kernel(&recorder->stacks, &event->map);
+    else
+        tasks_update(&recorder->tasks, event);
+}
+
+static void take_wall_event(struct recorder *recorder, const struct raw_event *event) {
+    if (event->kind == RAW_SWITCH)
+        waits_switch(&recorder->waits, event);
+    else if (event->kind == RAW_WAIT_STACK)
+        waits_stack(&recorder->waits, event);
+    else
+        waits_charge(&recorder->waits, event->time, WAITS_END);
+}
+
+static void take(struct raw_sink *sink, const struct raw_event *event) {
+    struct recorder *recorder = CONTAINER_OF(sink, struct recorder, sink);
+    switch (event->kind) {
+    case RAW_SAMPLE:
+        take_sample(recorder, event);
+        break;
+    case RAW_SWITCH:
+    case RAW_WAIT_STACK:
+    case RAW_PAUSE:
+        if (recorder->wall)
+            take_wall_event(recorder, event);
+        break;
+    case RAW_TALLY:
+        writer_add_tally(recorder->catalog.writer, event->tally.event, event->tally.kind,
+                         event->tally.amount);
+        break;
+    case RAW_NOTE:
+        note(&recorder->host, event->text);
+        break;
+    default:
+        take_task_change(recorder, event);
+    }
+}
+
+static void begin_recording(struct recorder *recorder, FILE *file, uint64_t start) {
+    const struct recorder_options *options = &recorder->options;
+    writer_free(recorder->catalog.writer);
+    struct writer *writer =
+        writer_new(file, start, recorder->wall_offset ? start + recorder->wall_offset : 0);
+    recorder->catalog = (struct catalog){writer, recorder->catalog.segment + 1};
+    recorder->flushed_at = start;
+    for (size_t i = 0; i < options->property_count; i++)
+        writer_set_property(writer, options->properties[i].key, options->properties[i].value);
+    for (size_t i = 0; i < options->event_count; i++)
+        writer_add_event(writer, &options->events[i]);
+    vec_each (text, &recorder->notes.keys)
+        writer_set_property(writer, PROPERTY_NOTE, text->bytes);
+}
+
+struct recorder *recorder_new(const struct recorder_options *options, FILE *file, uint64_t start,
+                              uint64_t start_wall) {
+    struct recorder *recorder = xcalloc(1, sizeof *recorder);
+    recorder->sink = (struct raw_sink){take};
+    recorder->host = (struct runtime_host){options->live, rename_frame, keep_code, note};
+    recorder->options = *options;
+    recorder->wall = options->event_count && options->events[0].flags & EVENT_WALL;
+    recorder->wall_offset = start_wall ? start_wall - start : 0;
+    recorder->lines = options->lines ? line_namer_new() : NULL;
+    recorder->modules = modules_new(&recorder->host, options->kallsyms, recorder->lines);
+    tasks_init(&recorder->tasks, &recorder->host, recorder->modules, start);
+    recorder->stacks = (struct stacks){&recorder->catalog, recorder->modules};
+    recorder->waits = (struct waits){&recorder->tasks, &recorder->stacks, options->wait_resolution,
+                                     options->rotates};
+    begin_recording(recorder, file, start);
+    return recorder;
+}
+
+void recorder_free(struct recorder *recorder) {
+    if (!recorder)
+        return;
+    line_namer_free(recorder->lines);
+    stacks_free(&recorder->stacks);
+    tasks_free(&recorder->tasks);
+    modules_free(recorder->modules);
+    writer_free(recorder->catalog.writer);
+    intern_table_free(&recorder->notes);
+    free(recorder);
+}
+
+struct raw_sink *recorder_sink(struct recorder *recorder) {
+    return &recorder->sink;
+}
+
+static void take_answer(void *context, const struct line_answer *answer) {
+    struct recorder *recorder = context;
+    if (answer->code)
+        catalog_name(&recorder->catalog, answer->code, answer->offset, answer->locations,
+                     answer->count);
+    else
+        note(&recorder->host, answer->warning);
+}
+
+/* Whether the naming thread is idle. */
+static bool collect_lines(struct recorder *recorder, bool wait) {
+    return !recorder->lines || line_namer_collect(recorder->lines, wait, take_answer, recorder);
+}
+
+/* Brings the writer up to date, and lets go of what has ended. */
+static void settle(struct recorder *recorder, uint64_t time, enum wait_cut cut) {
+    bool last = cut != WAITS_LONG;
+    if (recorder->wall)
+        waits_charge(&recorder->waits, time, cut);
+    tasks_settle(&recorder->tasks, last);
+    tasks_sweep(&recorder->tasks, time);
+    if (last)
+        writer_flush(recorder->catalog.writer, time, NULL); /* lines may be long in coming */
+    if (collect_lines(recorder, last) && modules_sweep_is_due(recorder->modules)) {
+        tasks_mark_modules(&recorder->tasks);
+        modules_sweep(recorder->modules, time);
+    }
+}
+
+bool recorder_flush(struct recorder *recorder, uint64_t time, struct error *error) {
+    settle(recorder, time, WAITS_LONG);
+    recorder->flushed_at = time;
+    return writer_flush(recorder->catalog.writer, time, error);
+}
+
+bool recorder_advance(struct recorder *recorder, uint64_t time, struct error *error) {
+    if (time >= recorder->flushed_at + FLUSH_INTERVAL)
+        return recorder_flush(recorder, time, error);
+    collect_lines(recorder, false);
+    return true;
+}
+
+bool recorder_rotate(struct recorder *recorder, uint64_t time, FILE *next, struct error *error) {
+    settle(recorder, time, WAITS_ALL);
+    bool written = writer_finish(recorder->catalog.writer, time, error);
+    begin_recording(recorder, next, time);
+    return written;
+}
+
+bool recorder_finish(struct recorder *recorder, uint64_t time, struct error *error) {
+    settle(recorder, time, WAITS_END);
+    return writer_finish(recorder->catalog.writer, time, error);
+}
+
+void recorder_hurry(struct recorder *recorder) {
+    if (recorder->lines)
+        line_namer_give_up(recorder->lines);
+}

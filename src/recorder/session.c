@@ -1,0 +1,242 @@
+#include "recorder/session.h"
+
+#include "base/text.h"
+#include "os/clock.h"
+#include "recorder/pipeline.h"
+
+#include <poll.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#define QUEUE_LIMIT (64 * MIB)
+/* Files must be opened while their processes are still there, so not much less often than this. */
+#define DRAIN_INTERVAL (50 * MILLISECOND)
+#define IDLE_PUBLISH_INTERVAL (200 * MILLISECOND)
+#define BUSY_PUBLISH_INTERVAL (10 * MILLISECOND)
+#define SLOW_NAMING (3 * SECOND)
+
+struct session {
+    struct session_options options;
+    struct interrupts *interrupts;
+    struct arena texts;
+    VEC(struct profile_property) properties;
+    struct raw_queue *queue;
+    struct sampler *sampler;
+    struct child *child;
+    struct recorder *recorder;
+    struct pipeline *pipeline;
+    uint64_t watermark, published_at, next_drain, next_life_check;
+    bool finished;
+};
+
+static const char *command_line(struct session *session) {
+    const struct sampling_request *request = &session->options.request;
+    struct buffer line = {0};
+    if (request->target->kind == TARGET_COMMAND) {
+        for (const char *const *word = request->command; *word; word++)
+            buffer_printf(&line, "%s%s", line.count ? " " : "", *word);
+    } else {
+        char *description = target_describe(request->target);
+        buffer_append_text(&line, description);
+        free(description);
+    }
+    const char *kept = arena_strdup(&session->texts, buffer_text(&line));
+    vec_free(&line);
+    return kept;
+}
+
+static void describe(struct session *session) {
+    struct utsname system = {0};
+    uname(&system);
+    const struct profile_property properties[] = {
+        {PROPERTY_SAMPLER, session->sampler->kind->name},
+        {PROPERTY_COMMAND, command_line(session)},
+        {PROPERTY_HOST, arena_strdup(&session->texts, system.nodename)},
+        {PROPERTY_SYSTEM, arena_printf(&session->texts, "%s %s", system.sysname, system.release)},
+        {PROPERTY_ARCH, arch_name(ARCH_HOST)},
+        {PROPERTY_CPUS, arena_printf(&session->texts, "%ld", sysconf(_SC_NPROCESSORS_ONLN))},
+        {PROPERTY_VERSION, PERCH_VERSION},
+    };
+    for (size_t i = 0; i < COUNT_OF(properties); i++)
+        vec_push(&session->properties, properties[i]);
+}
+
+static bool start_recorder(struct session *session, uint64_t start, struct error *error) {
+    const struct session_options *options = &session->options;
+    describe(session);
+    struct recorder_options recording = {
+        .events = session->sampler->events.items,
+        .event_count = session->sampler->events.count,
+        .properties = session->properties.items,
+        .property_count = session->properties.count,
+        .live = true,
+        .kallsyms = "/proc/kallsyms",
+        .lines = options->lines,
+        .rotates = options->rotates,
+        .wait_resolution = session->sampler->wait_resolution,
+        .on_note = options->on_note,
+        .note_context = options->note_context,
+    };
+    session->recorder =
+        recorder_new(&recording, options->file, start, clock_wall() - (clock_monotonic() - start));
+    return recorder_flush(session->recorder, start, error) &&
+           (session->pipeline = pipeline_start(session->queue, session->recorder, error));
+}
+
+struct session *session_open(const struct session_options *options, struct interrupts *interrupts,
+                             struct error *error) {
+    struct session *session = xcalloc(1, sizeof *session);
+    session->options = *options;
+    session->interrupts = interrupts;
+    session->queue = raw_queue_new(QUEUE_LIMIT);
+    uint64_t before = clock_monotonic();
+    session->sampler = sampler_choose(&session->options.request, raw_queue_sink(session->queue),
+                                      interrupts, &options->environment, &session->child, error);
+    bool samples_began = options->request.target->kind != TARGET_COMMAND;
+    if (session->sampler &&
+        start_recorder(session, samples_began ? before : clock_monotonic(), error))
+        return session;
+    session_free(session);
+    return NULL;
+}
+
+bool session_start(struct session *session, struct error *error) {
+    return !session->child || child_start(session->child, error);
+}
+
+struct child *session_child(const struct session *session) {
+    return session->child;
+}
+
+const struct sampler *session_sampler(const struct session *session) {
+    return session->sampler;
+}
+
+/* A sampler that must be drained often need not wake the unwinding thread each time. */
+static void drain(struct session *session, bool much_came_in) {
+    struct sampler *sampler = session->sampler;
+    uint64_t watermark = sampler->kind->drain(sampler), now = clock_monotonic();
+    session->watermark = MAX_OF(session->watermark, watermark);
+    session->next_drain =
+        now + (sampler->interval ? MIN_OF(sampler->interval, DRAIN_INTERVAL) : DRAIN_INTERVAL);
+    uint64_t interval =
+        raw_queue_has_news(session->queue) ? BUSY_PUBLISH_INTERVAL : IDLE_PUBLISH_INTERVAL;
+    if (much_came_in || now - session->published_at >= interval) {
+        raw_queue_publish(session->queue, session->watermark);
+        session->published_at = now;
+    }
+}
+
+static void wait_for(struct pollfd *fds, size_t count, uint64_t until) {
+    uint64_t now = clock_monotonic(), left = until > now ? until - now : 0;
+    struct timespec timeout = {(time_t)(left / SECOND), (long)(left % SECOND)};
+    ppoll(fds, count, &timeout, NULL);
+}
+
+static bool has_ended(struct session *session, bool signalled) {
+    const struct target *target = session->options.request.target;
+    if (signalled && session->child && child_has_ended(session->child))
+        return true;
+    uint64_t now = clock_monotonic();
+    if (target->kind != TARGET_TASKS || now < session->next_life_check)
+        return false;
+    session->next_life_check = now + 2 * DRAIN_INTERVAL;
+    return !target_is_alive(target);
+}
+
+enum session_event session_run(struct session *session, uint64_t deadline, int fd) {
+    enum { SAMPLER, SIGNALS, PIPELINE, CALLER, COUNT };
+    for (bool first = true;; first = false) {
+        struct pollfd fds[COUNT] = {{session->sampler->fd, POLLIN},
+                                    {interrupts_fd(session->interrupts), POLLIN},
+                                    {pipeline_fd(session->pipeline), POLLIN},
+                                    {fd, POLLIN}};
+        wait_for(fds, COUNT,
+                 deadline ? MIN_OF(deadline, session->next_drain) : session->next_drain);
+        drain(session, fds[SAMPLER].revents);
+        if (fds[SIGNALS].revents && interrupts_take(session->interrupts, session->child))
+            return SESSION_INTERRUPTED;
+        if (has_ended(session, first || fds[SIGNALS].revents))
+            return SESSION_ENDED;
+        if (fds[PIPELINE].revents)
+            pipeline_is_busy(session->pipeline);
+        if (pipeline_has_failed(session->pipeline, NULL))
+            return SESSION_FAILED;
+        if (fds[CALLER].revents)
+            return SESSION_READABLE;
+        if (deadline && clock_monotonic() >= deadline)
+            return SESSION_DEADLINE;
+    }
+}
+
+void session_enable(struct session *session, bool on) {
+    session->sampler->kind->enable(session->sampler, on);
+}
+
+/* Keeps draining until the unwinding thread has got to `time` and done as told. */
+static bool order_and_wait(struct session *session, enum pipeline_order order, FILE *next,
+                           struct error *error) {
+    uint64_t time = clock_monotonic();
+    for (drain(session, false); session->watermark < time; drain(session, false))
+        wait_for(NULL, 0, clock_monotonic() + MIN_OF(time - session->watermark, DRAIN_INTERVAL));
+    pipeline_order(session->pipeline, order, session->watermark, next);
+    while (pipeline_is_busy(session->pipeline)) {
+        struct pollfd fds[] = {{session->sampler->fd, POLLIN},
+                               {pipeline_fd(session->pipeline), POLLIN}};
+        wait_for(fds, COUNT_OF(fds), session->next_drain);
+        drain(session, fds[0].revents);
+    }
+    return !pipeline_has_failed(session->pipeline, error);
+}
+
+bool session_flush(struct session *session, struct error *error) {
+    return order_and_wait(session, PIPELINE_FLUSH, NULL, error);
+}
+
+bool session_rotate(struct session *session, FILE *next, struct error *error) {
+    return order_and_wait(session, PIPELINE_ROTATE, next, error);
+}
+
+static void wait_for_names(struct session *session) {
+    const struct session_options *options = &session->options;
+    uint64_t slow = clock_monotonic() + SLOW_NAMING;
+    while (pipeline_is_busy(session->pipeline)) {
+        struct pollfd fds[] = {{interrupts_fd(session->interrupts), POLLIN},
+                               {pipeline_fd(session->pipeline), POLLIN}};
+        wait_for(fds, COUNT_OF(fds), MIN_OF(slow, clock_monotonic() + SECOND));
+        if (interrupts_take(session->interrupts, session->child))
+            recorder_hurry(session->recorder);
+        if (clock_monotonic() >= slow && options->on_note)
+            options->on_note(
+                options->note_context,
+                "still reading debug information; Ctrl-C keeps the recording without it");
+        slow = clock_monotonic() >= slow ? UINT64_MAX : slow;
+    }
+}
+
+bool session_finish(struct session *session, struct error *error) {
+    session->finished = true;
+    uint64_t end = clock_monotonic();
+    session->sampler->kind->stop(session->sampler);
+    pipeline_order(session->pipeline, PIPELINE_FINISH, end, NULL);
+    wait_for_names(session);
+    return !pipeline_has_failed(session->pipeline, error);
+}
+
+void session_free(struct session *session) {
+    if (!session)
+        return;
+    if (session->pipeline && !session->finished) {
+        recorder_hurry(session->recorder);
+        session_finish(session, NULL);
+    }
+    pipeline_free(session->pipeline);
+    recorder_free(session->recorder);
+    if (session->sampler)
+        session->sampler->kind->free(session->sampler);
+    child_free(session->child);
+    raw_queue_free(session->queue);
+    vec_free(&session->properties);
+    arena_free(&session->texts);
+    free(session);
+}

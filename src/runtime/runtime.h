@@ -1,0 +1,53 @@
+/* A language runtime in one process, which explains code that has no file. Everything here is
+ * called from the recorder's unwinding thread, with events in order of time, and some milliseconds
+ * to some seconds after the fact: the process has moved on, or may be gone. */
+#ifndef PERCH_RUNTIME_RUNTIME_H
+#define PERCH_RUNTIME_RUNTIME_H
+
+#include "object/binary.h"
+#include "unwind/code.h"
+#include "unwind/walk.h"
+
+/* What the recorder does for runtimes. */
+struct runtime_host {
+    bool live; /* false when importing: the pids are not of this machine, or not of now */
+    /* Asks `code` again for the name of an offset that this segment has a frame for. */
+    void (*rename)(struct runtime_host *host, struct code *code, uint64_t offset);
+    /* Stores machine code that was added to the description after its first frame. */
+    void (*keep_code)(struct runtime_host *host, struct code *code);
+    /* A line for the user and the recording; the same line is given once. */
+    void (*note)(struct runtime_host *host, const char *text);
+};
+
+/* One program in one process: from a fork or an exec to the next exec or the exit. */
+struct runtime_process {
+    struct runtime_host *host;
+    int pid;
+    uint64_t start; /* of this program, or of the recording if it was running already */
+    bool was_running;
+};
+
+struct runtime_mapping {
+    uint64_t time, start, end;
+    const char *path;            /* "" for anonymous memory */
+    const struct binary *binary; /* NULL unless it is an ELF file; lasts only for the call */
+    uint64_t bias;
+};
+
+/* All the runtimes of one process. */
+struct runtimes;
+
+/* Cheap: most processes have none. `parent` (may be NULL) is the process that it was forked from.
+ */
+struct runtimes *runtimes_new(const struct runtime_process *process, const struct runtimes *parent);
+/* For every executable mapping. */
+void runtimes_mapped(struct runtimes *runtimes, const struct runtime_mapping *mapping);
+/* The stepper of memory that no ELF file backs. `range->code` names it by address alone. */
+enum step runtimes_step(struct runtimes *runtimes, struct walk *walk,
+                        const struct code_range *range);
+/* Every half second or so, and with `last` before a segment ends: the time to bind late names. */
+void runtimes_settle(struct runtimes *runtimes, bool last);
+/* Some time after the process ended or made an exec, and after a last settle. Accepts NULL. */
+void runtimes_free(struct runtimes *runtimes);
+
+#endif

@@ -1,0 +1,157 @@
+/* Opens every channel on every CPU, for a command, for running threads or for the whole machine. */
+#include "os/clock.h"
+#include "sampler/perf/state.h"
+#include "sampler/proc_scan.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { ATTACH_ROUND_LIMIT = 8 };
+
+struct opening {
+    struct event_place place;
+    bool only_probes;
+};
+
+static bool is_wanted(const struct channel *channel, const struct cpu_rings *rings,
+                      const struct opening *opening) {
+    if (opening->only_probes && !channel->event->probe)
+        return false;
+    bool everywhere = channel->role == CHANNEL_TASKS || channel->role == CHANNEL_SWITCHES;
+    return everywhere || (rings->sampled && event_is_on_cpu(channel->event, rings->cpu));
+}
+
+static bool connect_counter(struct perf_sampler *self, int fd, uint32_t channel,
+                            const struct cpu_rings *rings) {
+    bool has_stacks = self->channels.items[channel].attr.sample_stack_user;
+    uint64_t id;
+    vec_push(&self->counters, (struct counter){fd, channel});
+    if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, has_stacks ? rings->samples.fd : rings->tasks.fd) !=
+            0 ||
+        ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0)
+        return false;
+    map_put(&self->channel_by_id, id, (uint64_t)channel + 1);
+    return true;
+}
+
+static bool open_on_cpu(struct perf_sampler *self, const struct cpu_rings *rings,
+                        const struct opening *opening, struct error *error) {
+    struct event_place place = opening->place;
+    place.cpu = rings->cpu;
+    int leader_fd = -1;
+    for (uint32_t i = 0; i < self->channels.count; i++) {
+        const struct channel *channel = &self->channels.items[i];
+        bool follows = channel->role == CHANNEL_SAMPLES && channel->event->leader != i;
+        place.group_fd = leader_fd = follows ? leader_fd : -1;
+        if (!is_wanted(channel, rings, opening))
+            continue;
+        struct perf_event_attr attr = channel->attr;
+        if (opening->only_probes) {
+            attr.disabled = !self->enabled;
+            attr.enable_on_exec = 0;
+        }
+        int fd = event_open(channel->event, &attr, place);
+        if (fd < 0) {
+            const struct event *blamed =
+                channel->role == CHANNEL_SAMPLES ? channel->event : &self->events->items[0];
+            return event_explain_refusal(blamed, &attr, place, errno, error);
+        }
+        if (!connect_counter(self, fd, i, rings))
+            return error_system(error, errno, "cannot connect %s to its ring",
+                                channel->event->name);
+        leader_fd = follows ? leader_fd : fd;
+    }
+    return true;
+}
+
+static bool open_everywhere(struct perf_sampler *self, struct opening opening,
+                            struct error *error) {
+    vec_each (rings, &self->rings)
+        if (!open_on_cpu(self, rings, &opening, error))
+            return false;
+    return true;
+}
+
+/* A thread that has ended meanwhile is no failure. */
+static bool open_on_task(struct perf_sampler *self, int tid, bool only_probes,
+                         struct error *error) {
+    return open_everywhere(self, (struct opening){{.pid = tid}, only_probes}, error) ||
+           error->errnum == ESRCH;
+}
+
+static bool attach_new_tasks(struct perf_sampler *self, struct map *seen, task_list *attached,
+                             struct error *error) {
+    task_list tasks = {0};
+    target_list_tasks(self->request->target, &tasks);
+    bool opened = true;
+    for (size_t i = 0; i < tasks.count && opened; i++) {
+        struct task_id task = tasks.items[i];
+        if (map_get(seen, (uint64_t)task.tid))
+            continue;
+        map_put(seen, (uint64_t)task.tid, true);
+        vec_push(attached, task);
+        opened = open_on_task(self, task.tid, false, error);
+    }
+    vec_free(&tasks);
+    return opened;
+}
+
+/* A thread that has no events yet may start another, so the list is read until it brings no news.
+ */
+static bool attach_to_tasks(struct perf_sampler *self, task_list *attached, struct error *error) {
+    struct map seen = {0};
+    bool opened = true;
+    for (int round = 0; round < ATTACH_ROUND_LIMIT && opened; round++) {
+        size_t before = attached->count;
+        opened = attach_new_tasks(self, &seen, attached, error);
+        if (attached->count == before)
+            break;
+        self->may_have_duplicates = true;
+    }
+    map_free(&seen);
+    return opened && (self->counters.count ||
+                      error_set(error, "the process ended before perch could attach"));
+}
+
+static bool attach_to_cpus(struct perf_sampler *self, task_list *tasks, struct error *error) {
+    const struct target *target = self->request->target;
+    struct event_place place = {.pid = target->cgroup_fd,
+                                .flags = target->cgroup_fd < 0 ? 0 : PERF_FLAG_PID_CGROUP};
+    if (!open_everywhere(self, (struct opening){place}, error))
+        return false;
+    target_list_tasks(target, tasks);
+    return true;
+}
+
+bool counters_attach(struct perf_sampler *self, struct error *error) {
+    /* What /proc says is dated before the events open, so that their records overrule it. */
+    uint64_t before = clock_monotonic();
+    enum target_kind kind = self->request->target->kind;
+    task_list tasks = {0};
+    bool attached = kind == TARGET_COMMAND
+                        ? open_everywhere(self, (struct opening){{.pid = self->command_pid}}, error)
+                    : kind == TARGET_TASKS ? attach_to_tasks(self, &tasks, error)
+                                           : attach_to_cpus(self, &tasks, error);
+    if (attached)
+        scan_tasks(&tasks, before, self->sink);
+    if (attached && self->kernel_allowed)
+        scan_kernel_modules(before, self->sink);
+    vec_free(&tasks);
+    return attached;
+}
+
+void counters_add_probes(struct perf_sampler *self) {
+    vec_each (task, &self->new_tasks) {
+        struct error error = {0};
+        if (!open_on_task(self, task->tid, true, &error))
+            raw_emit_note(self->sink, error.message);
+    }
+    if (self->new_tasks.count && !self->probes_were_late) {
+        raw_emit_note(self->sink,
+                      "a new thread or process gets its probes a moment after it starts, so its "
+                      "first hits may be missing; -G or -a sees them all");
+        self->probes_were_late = true;
+    }
+    self->new_tasks.count = 0;
+}

@@ -1,0 +1,225 @@
+#include "sampler/perf/perf_sampler.h"
+
+#include "os/clock.h"
+#include "sampler/perf/state.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+/* A record is stamped a little before it appears in its ring. */
+#define WRITE_DELAY (2 * MILLISECOND)
+#define LOSS_READ_INTERVAL (400 * MILLISECOND)
+
+static struct perf_sampler *self_of(struct sampler *sampler) {
+    return CONTAINER_OF(sampler, struct perf_sampler, sampler);
+}
+
+/* The profile's event that a channel's samples and losses belong to. */
+static uint32_t event_of(const struct perf_sampler *self, const struct channel *channel) {
+    return channel->role == CHANNEL_SAMPLES ? (uint32_t)(channel - self->channels.items) : 0;
+}
+
+static uint64_t stream_key(const struct perf_sampler *self, uint32_t tid, int cpu, size_t channel) {
+    return map_pair(tid, (uint32_t)cpu * (uint32_t)self->channels.count + (uint32_t)channel);
+}
+
+static bool is_duplicate(struct perf_sampler *self, const struct raw_event *event,
+                         const struct channel *channel, uint64_t id) {
+    uint64_t key =
+        stream_key(self, event->tid, event->cpu, (size_t)(channel - self->channels.items));
+    return self->may_have_duplicates && map_get_or_put(&self->first_ids, key, id) != id;
+}
+
+static void forget_thread(struct perf_sampler *self, uint32_t tid) {
+    for (size_t channel = 0; self->first_ids.count && channel < self->channels.count; channel++)
+        vec_each (rings, &self->rings)
+            map_remove(&self->first_ids, stream_key(self, tid, rings->cpu, channel));
+}
+
+static bool keep_sample(struct perf_sampler *self, struct channel *channel, uint64_t id,
+                        struct raw_event *event) {
+    if (is_duplicate(self, event, channel, id)) {
+        channel->duplicate_weight += event->sample.weight;
+        return false;
+    }
+    event->sample.event = event_of(self, channel);
+    if (channel->role == CHANNEL_WAIT_STACKS)
+        event->kind = RAW_WAIT_STACK;
+    return event->kind == RAW_SAMPLE || event->pid != 0;
+}
+
+static bool keep_tally(struct perf_sampler *self, const struct channel *channel,
+                       struct raw_event *event) {
+    event->tally.event = event_of(self, channel);
+    if (event->tally.kind != TALLY_LOST)
+        return true;
+    if (!channel->attr.sample_stack_user) {
+        event->tally.kind = TALLY_LOST_RECORDS;
+        raw_emit(self->sink, &(struct raw_event){.kind = RAW_RESCAN, .time = event->time});
+    }
+    /* The record speaks for the whole ring; the events' own counts tell them apart. */
+    self->loss_pending = self->counts_loss;
+    return !self->counts_loss;
+}
+
+static bool keep_event(struct perf_sampler *self, struct channel *channel, uint64_t id,
+                       struct raw_event *event) {
+    switch (event->kind) {
+    case RAW_SAMPLE:
+        return keep_sample(self, channel, id, event);
+    case RAW_TALLY:
+        return keep_tally(self, channel, event);
+    case RAW_SWITCH:
+        if (self->sampler.wait_resolution && self->enabled)
+            waits_note_switch(self, event);
+        return event->pid != 0;
+    case RAW_FORK:
+        if (self->has_probes && channel->attr.inherit)
+            vec_push(&self->new_tasks, (struct task_id){(int)event->pid, (int)event->tid});
+        return true;
+    case RAW_EXIT:
+        forget_thread(self, event->tid);
+        return true;
+    default:
+        return true;
+    }
+}
+
+static void take_record(void *context, const struct perf_record *record) {
+    struct perf_sampler *self = context;
+    uint64_t id = perf_record_id(&self->channels.items[0].attr, record);
+    uint64_t number = map_get(&self->channel_by_id, id);
+    if (!number)
+        return;
+    struct channel *channel = &self->channels.items[number - 1];
+    struct raw_event event;
+    if (perf_record_decode(&channel->attr, ARCH_HOST, record, &event) &&
+        keep_event(self, channel, id, &event))
+        raw_emit(self->sink, &event);
+}
+
+struct reading {
+    uint64_t count, lost;
+};
+
+static struct reading read_channel(const struct perf_sampler *self, size_t channel) {
+    struct reading sum = {0};
+    vec_each (counter, &self->counters) {
+        struct reading one = {0};
+        if (counter->channel == channel && read(counter->fd, &one, sizeof one) > 0) {
+            sum.count += one.count;
+            sum.lost += one.lost;
+        }
+    }
+    return sum;
+}
+
+static void tell_counts(struct perf_sampler *self, bool final) {
+    for (size_t i = 0; i < self->channels.count; i++) {
+        struct channel *channel = &self->channels.items[i];
+        struct reading reading = read_channel(self, i);
+        uint32_t event = event_of(self, channel);
+        enum tally loss = channel->attr.sample_stack_user ? TALLY_LOST : TALLY_LOST_RECORDS;
+        raw_emit_tally(self->sink, event, loss, reading.lost - channel->lost_told);
+        channel->lost_told = reading.lost;
+        if (final && channel->role == CHANNEL_SAMPLES && reading.count > channel->duplicate_weight)
+            raw_emit_tally(self->sink, event, TALLY_TOTAL,
+                           reading.count - channel->duplicate_weight);
+    }
+    self->loss_pending = false;
+}
+
+static uint64_t drain(struct sampler *sampler) {
+    struct perf_sampler *self = self_of(sampler);
+    uint64_t now = clock_monotonic();
+    vec_each (rings, &self->rings)
+        ring_drain(&rings->tasks, self->spare_record, take_record, self);
+    counters_add_probes(self);
+    waits_poll(self);
+    vec_each (rings, &self->rings)
+        if (rings->sampled)
+            ring_drain(&rings->samples, self->spare_record, take_record, self);
+    if (self->loss_pending && now - self->loss_read_at > LOSS_READ_INTERVAL) {
+        self->loss_read_at = now;
+        tell_counts(self, false);
+    }
+    return now - WRITE_DELAY;
+}
+
+static void enable(struct sampler *sampler, bool on) {
+    struct perf_sampler *self = self_of(sampler);
+    if (on == self->enabled)
+        return;
+    self->enabled = on;
+    vec_each (counter, &self->counters)
+        if (self->channels.items[counter->channel].role != CHANNEL_TASKS)
+            ioctl(counter->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+    if (!on)
+        raw_emit(self->sink, &(struct raw_event){.kind = RAW_PAUSE, .time = clock_monotonic()});
+    else if (self->request->wall)
+        waits_read_all(self);
+}
+
+static bool attach(struct sampler *sampler, int command_pid, struct error *error) {
+    struct perf_sampler *self = self_of(sampler);
+    self->command_pid = command_pid;
+    if (!counters_attach(self, error))
+        return false;
+    if (self->request->target->kind == TARGET_COMMAND)
+        self->enabled = !self->request->paused;
+    else
+        enable(sampler, !self->request->paused);
+    if (!self->kernel_allowed && !self->events->items[0].modes_given)
+        raw_emit_note(self->sink, "sampling user space only: the kernel's frames and time need "
+                                  "root or kernel.perf_event_paranoid at 1 or less");
+    return true;
+}
+
+static void close_counters(struct perf_sampler *self) {
+    vec_each (counter, &self->counters)
+        close(counter->fd);
+    vec_free(&self->counters);
+}
+
+static void stop(struct sampler *sampler) {
+    struct perf_sampler *self = self_of(sampler);
+    enable(sampler, false);
+    drain(sampler);
+    tell_counts(self, true);
+    close_counters(self);
+}
+
+static void free_sampler(struct sampler *sampler) {
+    struct perf_sampler *self = self_of(sampler);
+    close_counters(self);
+    rings_close(self);
+    if (sampler->fd >= 0)
+        close(sampler->fd);
+    vec_free(&sampler->events);
+    event_list_free(&self->own_events);
+    vec_free(&self->channels);
+    vec_free(&self->rings);
+    vec_free(&self->new_tasks);
+    vec_free(&self->stack_bytes);
+    map_free(&self->channel_by_id);
+    map_free(&self->first_ids);
+    map_free(&self->switches);
+    free(self->spare_record);
+    free(self);
+}
+
+static struct sampler *open_sampler(const struct sampling_request *request, struct raw_sink *sink,
+                                    string_vec *environment, struct error *error) {
+    struct perf_sampler *self = xcalloc(1, sizeof *self);
+    self->sampler = (struct sampler){.kind = &perf_sampler_kind, .fd = -1};
+    self->request = request;
+    self->sink = sink;
+    self->spare_record = xmalloc(RING_RECORD_LIMIT);
+    if (channels_plan(self, error) && rings_open(self, error))
+        return &self->sampler;
+    free_sampler(&self->sampler);
+    return NULL;
+}
+
+const struct sampler_kind perf_sampler_kind = {"perf", open_sampler, attach,      drain,
+                                               enable, stop,         free_sampler};

@@ -1,0 +1,85 @@
+/* What the files of the perf sampler share. */
+#ifndef PERCH_SAMPLER_PERF_STATE_H
+#define PERCH_SAMPLER_PERF_STATE_H
+
+#include "base/buffer.h"
+#include "base/map.h"
+#include "sampler/perf/ring.h"
+#include "sampler/sampler.h"
+
+enum channel_role {
+    CHANNEL_SAMPLES,     /* one of the user's events */
+    CHANNEL_WAIT_STACKS, /* a stack at each context switch */
+    CHANNEL_SWITCHES,    /* when threads leave and regain the CPU */
+    CHANNEL_TASKS,       /* mappings, forks, execs and names; never paused */
+};
+
+/* One kind of perf event, which is opened for each CPU and each attached thread. The user's events
+ * come first, in their order. */
+struct channel {
+    enum channel_role role;
+    const struct event *event;
+    struct perf_event_attr attr;
+    uint64_t lost_told;
+    uint64_t duplicate_weight; /* of samples that were dropped as second copies */
+};
+
+struct counter {
+    int fd;
+    uint32_t channel;
+};
+
+/* Overload fills the ring of samples, and leaves alone the one that tells what they mean. */
+struct cpu_rings {
+    int cpu;
+    bool sampled; /* false if -C leaves it out; its mappings are needed all the same */
+    struct ring samples, tasks;
+};
+
+struct perf_sampler {
+    struct sampler sampler;
+    const struct sampling_request *request;
+    struct raw_sink *sink;
+    event_list *events, own_events;
+    VEC(struct channel) channels;
+    VEC(struct cpu_rings) rings;
+    VEC(struct counter) counters;
+    struct map channel_by_id; /* + 1 */
+    uint64_t *spare_record;
+    bool enabled;
+    bool kernel_allowed, counts_loss, has_build_ids, inherits_threads, has_probes;
+    bool loss_pending;
+    uint64_t loss_read_at;
+
+    /* A thread that starts during attach may both inherit events and be given its own. */
+    bool may_have_duplicates;
+    struct map first_ids; /* from thread, CPU and channel to the one id that counts */
+
+    int command_pid;
+    task_list new_tasks; /* that still need the probes */
+    bool probes_were_late;
+
+    struct map switches; /* from tid to its last switch, while waits are polled */
+    struct buffer stack_bytes;
+    bool told_stacks_denied;
+};
+
+/* channels.c: decides what to open. */
+bool channels_plan(struct perf_sampler *self, struct error *error);
+bool channels_sample_every_event(const struct perf_sampler *self);
+
+/* rings.c */
+bool rings_open(struct perf_sampler *self, struct error *error);
+void rings_close(struct perf_sampler *self);
+
+/* attach.c */
+bool counters_attach(struct perf_sampler *self, struct error *error);
+void counters_add_probes(struct perf_sampler *self);
+
+/* wait_polling.c: stacks of waits, where the kernel may not be asked for them. */
+void waits_note_switch(struct perf_sampler *self, const struct raw_event *event);
+void waits_poll(struct perf_sampler *self);
+/* For the threads that were asleep when sampling began. */
+void waits_read_all(struct perf_sampler *self);
+
+#endif

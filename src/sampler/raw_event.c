@@ -1,0 +1,46 @@
+#include "sampler/raw_event.h"
+
+/* Counts the room for what an event points to and, given a place, copies it there. */
+struct packer {
+    uint8_t *place;
+    size_t size;
+};
+
+static const void *pack(struct packer *packer, const void *bytes, size_t size) {
+    uint8_t *copy = packer->place ? packer->place + packer->size : NULL;
+    if (copy && size)
+        memcpy(copy, bytes, size);
+    packer->size += (size + 7) & ~(size_t)7;
+    return copy;
+}
+
+static const void *pack_chain(struct packer *packer, struct address_chain chain) {
+    return pack(packer, chain.addresses, chain.count * sizeof *chain.addresses);
+}
+
+static void pack_parts(struct packer *packer, const struct raw_event *event,
+                       struct raw_event *copy) {
+    const struct raw_sample *sample = &event->sample;
+    if (event->kind == RAW_SAMPLE || event->kind == RAW_WAIT_STACK) {
+        copy->sample.kernel_chain.addresses = pack_chain(packer, sample->kernel_chain);
+        copy->sample.user_chain.addresses = pack_chain(packer, sample->user_chain);
+        copy->sample.payload = pack(packer, sample->payload, sample->payload_size);
+        copy->sample.stack.bytes = pack(packer, sample->stack.bytes, sample->stack.size);
+    } else if (event->kind == RAW_MAP) {
+        copy->map.path = pack(packer, event->map.path, strlen(event->map.path) + 1);
+    } else if (event->kind == RAW_EXEC || event->kind == RAW_RENAME || event->kind == RAW_NOTE) {
+        copy->text = pack(packer, event->text, strlen(event->text) + 1);
+    }
+}
+
+size_t raw_event_size(const struct raw_event *event) {
+    struct packer packer = {.size = sizeof *event};
+    struct raw_event unused;
+    pack_parts(&packer, event, &unused);
+    return packer.size;
+}
+
+void raw_event_copy(struct raw_event *copy, const struct raw_event *event) {
+    *copy = *event;
+    pack_parts(&(struct packer){(uint8_t *)copy, sizeof *copy}, event, copy);
+}

@@ -49,8 +49,7 @@ static void add_root_labels(struct analysis *analysis) {
     }
 }
 
-/* "cycles" also means "cycles:u", and "sched_switch" means "sched:sched_switch". */
-static bool is_short_for(const char *wanted, const char *name) {
+bool event_name_is_short_for(const char *wanted, const char *name) {
     const char *colon = strchr(name, ':');
     return colon && (text_equal(colon + 1, wanted) ||
                      (text_starts_with(name, wanted) && name[strlen(wanted)] == ':'));
@@ -65,8 +64,9 @@ bool analysis_keeps_event(const struct analysis *analysis, uint32_t event) {
     vec_each (other, &profile->events)
         if (text_equal(other->name, wanted))
             return false;
-    return text_to_u64(wanted, &number) ? number == event + 1
-                                        : is_short_for(wanted, profile->events.items[event].name);
+    return text_to_u64(wanted, &number)
+               ? number == event + 1
+               : event_name_is_short_for(wanted, profile->events.items[event].name);
 }
 
 static bool check_event(const struct analysis *analysis, struct error *error) {

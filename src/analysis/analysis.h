@@ -48,6 +48,8 @@ static inline const struct symbol *analysis_symbol(const struct analysis *analys
     return &analysis->names.symbols.items[id];
 }
 
+/* "cycles" is short for "cycles:u", and "sched_switch" for "sched:sched_switch". */
+bool event_name_is_short_for(const char *wanted, const char *name);
 /* Whether the settings' choice of event, if they make one, takes in this one. */
 bool analysis_keeps_event(const struct analysis *analysis, uint32_t event);
 /* Visits the samples that the settings keep, in the order written. A wait is cut to the times that

@@ -4,6 +4,8 @@
 
 #include "profile/profile.h"
 
+#include <math.h>
+
 /* A zeroed cost is nothing. Weights are in the event's unit. */
 struct cost {
     uint64_t weight;
@@ -45,6 +47,15 @@ static inline void cost_subtract(struct cost *sum, const struct cost *part) {
 /* The number of samples that outputs show: one that stands for n periods counts n. */
 static inline double cost_samples(const struct cost *cost, const struct profile_event *event) {
     return profile_event_samples(event, cost->weight, cost->observations);
+}
+
+/* Adds `part` to `sum`, and gives its number of samples as a whole number. Waits are no whole
+ * number of periods; rounding the running sum keeps the total right. */
+static inline uint64_t cost_add_rounded(struct cost *sum, const struct cost *part,
+                                        const struct profile_event *event) {
+    double before = round(cost_samples(sum, event));
+    cost_add(sum, part);
+    return (uint64_t)fmin(fmax(round(cost_samples(sum, event)) - before, 0), 1e19);
 }
 
 static inline double percent_of(double part, double whole) {

@@ -19,8 +19,8 @@ static bool allows_name(const string_vec *names, const char *name) {
 
 /* 0 for a sample, which is an instant. */
 static uint64_t length_of(const struct profile *profile, const struct profile_sample *sample) {
-    return sample->exact && profile->events.items[sample->event].flags & EVENT_WALL ? sample->weight
-                                                                                    : 0;
+    bool is_span = sample->exact || sample->state != STATE_RUNNING;
+    return is_span && profile->events.items[sample->event].flags & EVENT_WALL ? sample->weight : 0;
 }
 
 static void visit_within_times(const struct analysis *analysis, const struct profile_sample *sample,
@@ -46,11 +46,6 @@ void filter_sample(const struct analysis *analysis, const struct profile_sample 
         (!settings->states || settings->states & 1u << sample->state) &&
         !(settings->no_idle && sample->mode == MODE_IDLE))
         visit_within_times(analysis, sample, visit, context);
-}
-
-bool filter_is_set(const struct analysis_settings *settings) {
-    return settings->pids.count || settings->tids.count || settings->comms.count ||
-           settings->cpus.count || settings->times.count || settings->states || settings->no_idle;
 }
 
 static void widen_span(void *context, const struct profile_sample *sample) {

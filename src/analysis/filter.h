@@ -6,8 +6,6 @@
 
 /* Sets the analysis's span and times, and which threads it keeps. */
 bool filter_prepare(struct analysis *analysis, struct error *error);
-/* Whether any of these filters is set. */
-bool filter_is_set(const struct analysis_settings *settings);
 /* Visits what they keep of a sample: nothing, all of it, or pieces of a wait. */
 void filter_sample(const struct analysis *analysis, const struct profile_sample *sample,
                    sample_visitor *visit, void *context);

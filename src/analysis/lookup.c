@@ -1,5 +1,6 @@
 #include "analysis/lookup.h"
 
+#include "analysis/histogram.h"
 #include "analysis/pattern.h"
 #include "base/text.h"
 
@@ -58,4 +59,21 @@ bool *lookup_symbols(const struct analysis *analysis, const char *word, struct e
     fail_with_nearest(analysis, word, error);
     free(marks);
     return NULL;
+}
+
+static bool is_program(const struct symbol *symbol) {
+    const char *name = symbol->module;
+    return symbol->kind == SYMBOL_NATIVE && *name && *name != '[' && !strstr(name, ".so.") &&
+           !text_ends_with(name, ".so") && !text_ends_with(name, ".dll");
+}
+
+const char *main_program(const struct analysis *analysis, const cell_vec *cells) {
+    struct histogram modules = histogram_build(analysis, cells, &(struct sort_keys){{SORT_DSO}, 1});
+    histogram_sort(&modules, ORDER_BY_TOTAL);
+    const char *program = NULL;
+    vec_each (row, &modules.rows)
+        if (!program && is_program(row_symbol(analysis, row)))
+            program = row_symbol(analysis, row)->module;
+    histogram_free(&modules);
+    return program;
 }

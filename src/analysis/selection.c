@@ -122,7 +122,7 @@ void selections_gather(const struct analysis *analysis, unsigned details,
                        selection_vec *selections) {
     struct profile *profile = analysis->profile;
     struct gathering gathering = {analysis, details | details_of_roots(&analysis->settings->by),
-                                  filter_is_set(analysis->settings)};
+                                  settings_filter_samples(analysis->settings)};
     profile_scan(profile, gather_sample, &gathering);
     map_free(&gathering.ids);
     intern_table_free(&gathering.groups);
@@ -132,6 +132,7 @@ void selections_gather(const struct analysis *analysis, unsigned details,
         select_cell(analysis, cell, &all[cell->event]);
     for (uint32_t event = 0; event < profile->events.count; event++) {
         all[event].event = &profile->events.items[event];
+        all[event].details = gathering.details;
         all[event].base = analysis->settings->relative ? all[event].kept : all[event].whole;
         if (analysis_keeps_event(analysis, event))
             vec_push(selections, all[event]);

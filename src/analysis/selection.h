@@ -23,6 +23,7 @@ typedef VEC(struct cell) cell_vec;
 struct selection {
     const struct profile_event *event;
     cell_vec cells;
+    unsigned details; /* enum detail */
     struct cost kept; /* the sum of the cells */
     struct cost base; /* what shares are shares of: `whole`, or `kept` if they are relative */
 

@@ -46,6 +46,10 @@ struct analysis_settings {
     bool relative; /* shares are of what the filters kept */
 };
 
+/* Whether they choose samples by thread, CPU, state or time. */
+bool settings_filter_samples(const struct analysis_settings *settings);
+/* Whether they choose samples by those or by their stacks. */
+bool settings_have_filters(const struct analysis_settings *settings);
 void analysis_settings_free(struct analysis_settings *settings);
 
 #endif

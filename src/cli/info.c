@@ -7,13 +7,8 @@ struct info_settings {
     int as_json;
 };
 
-static bool set_format(void *field, const char *value, struct error *error) {
-    static const char *const formats[] = {"text", "json", NULL};
-    return option_choose(value, formats, field, error);
-}
-
-static bool print_info(struct info_settings *settings, const text_vec *operands,
-                       struct error *error) {
+static bool print_info(void *context, const text_vec *operands, struct error *error) {
+    struct info_settings *settings = context;
     struct reading *reading = &settings->reading;
     if (!reading_open(reading, operands, error))
         return false;
@@ -25,19 +20,11 @@ static bool print_info(struct info_settings *settings, const text_vec *operands,
 
 static int run_info(const struct command *command, char **words) {
     struct info_settings settings = {0};
-    struct error error = {0};
-    text_vec operands = {0};
-    int status = STATUS_DONE;
-    if (command_parse(command, words, &settings, &operands, &status) &&
-        !print_info(&settings, &operands, &error))
-        status = print_error(&error);
-    reading_close(&settings.reading);
-    vec_free(&operands);
-    return status;
+    return reading_run(command, words, &settings, &settings.reading, print_info);
 }
 
 static const struct option options[] = {
-    {0, "format", "FORMAT", set_format, offsetof(struct info_settings, as_json),
+    {0, "format", "FORMAT", option_text_or_json, offsetof(struct info_settings, as_json),
      "text (default) or json"},
     {0},
 };

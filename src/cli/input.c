@@ -14,7 +14,7 @@ bool input_exists(const char *word) {
     return text_equal(word, "-") || stat(word, &status) == 0;
 }
 
-static bool is_recording(const char *path) {
+bool input_is_recording(const char *path) {
     int fd = file_open_regular(path);
     FILE *file = fd >= 0 ? fdopen(fd, "rb") : NULL;
     char magic[FORMAT_MAGIC_SIZE];
@@ -26,7 +26,7 @@ static bool is_recording(const char *path) {
 }
 
 bool input_is_likely(const char *word) {
-    return is_recording(word) || (strpbrk(word, "./-") && input_exists(word));
+    return input_is_recording(word) || (strpbrk(word, "./-") && input_exists(word));
 }
 
 static int compare_names(const void *a, const void *b) {
@@ -42,7 +42,7 @@ static bool add_folder(const char *folder, string_vec *files, struct error *erro
     vec_sort(&names, compare_names);
     vec_each (name, &names) {
         char *path = xasprintf("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", *name);
-        if (**name != '.' && !text_ends_with(path, ".old") && is_recording(path))
+        if (**name != '.' && !text_ends_with(path, ".old") && input_is_recording(path))
             vec_push(files, path);
         else
             free(path);

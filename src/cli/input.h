@@ -15,5 +15,7 @@ bool input_expand(const char *path, string_vec *files, struct error *error);
  * folder that is named like a function is not. */
 bool input_is_likely(const char *word);
 bool input_exists(const char *word);
+/* Whether it is a regular file in perch's own format. */
+bool input_is_recording(const char *path);
 
 #endif

@@ -1,7 +1,19 @@
 #include "cli/reading.h"
 
-#include "cli/command.h"
 #include "cli/input.h"
+
+int reading_run(const struct command *command, char **words, void *settings,
+                struct reading *reading, reading_work *work) {
+    struct error error = {0};
+    text_vec operands = {0};
+    int status = STATUS_DONE;
+    if (command_parse(command, words, settings, &operands, &status) &&
+        !work(settings, &operands, &error))
+        status = print_error(&error);
+    reading_close(reading);
+    vec_free(&operands);
+    return status;
+}
 
 bool reading_open(struct reading *reading, const text_vec *operands, struct error *error) {
     for (size_t i = 0; operands && i < operands->count; i++)
@@ -17,6 +29,14 @@ bool reading_open(struct reading *reading, const text_vec *operands, struct erro
                    "there, with -g?)",
                    reading->settings.mine.items[0]);
     return true;
+}
+
+struct output *reading_open_output(const char *path, struct error *error) {
+    if (!input_is_recording(path))
+        return output_open(path, OUTPUT_DOCUMENT, error);
+    error_fill(error, 0, false, "%s is a recording, and is not written over (-i names the input)",
+               path);
+    return NULL;
 }
 
 void reading_note_damage(const struct reading *reading) {

@@ -158,6 +158,11 @@ static bool set_percentage(void *field, const char *value, struct error *error) 
     return chosen;
 }
 
+bool option_text_or_json(void *field, const char *value, struct error *error) {
+    static const char *const formats[] = {"text", "json", NULL};
+    return option_choose(value, formats, field, error);
+}
+
 #define SELF_CONTAINED "a recording holds its own names"
 
 const struct option input_options[] = {

@@ -139,8 +139,8 @@ static void write_report(const struct report_settings *settings) {
     pager_close(page.out);
 }
 
-static bool report(struct report_settings *settings, const text_vec *operands,
-                   struct error *error) {
+static bool report(void *context, const text_vec *operands, struct error *error) {
+    struct report_settings *settings = context;
     struct reading *reading = &settings->reading;
     if (!settle(settings, error) || !reading_open(reading, operands, error))
         return false;
@@ -158,15 +158,7 @@ static bool report(struct report_settings *settings, const text_vec *operands,
 
 static int run_report(const struct command *command, char **words) {
     struct report_settings settings = {.request = DEFAULT_REPORT};
-    struct error error = {0};
-    text_vec operands = {0};
-    int status = STATUS_DONE;
-    if (command_parse(command, words, &settings, &operands, &status) &&
-        !report(&settings, &operands, &error))
-        status = print_error(&error);
-    reading_close(&settings.reading);
-    vec_free(&operands);
-    return status;
+    return reading_run(command, words, &settings, &settings.reading, report);
 }
 
 #define SETTING(member) offsetof(struct report_settings, member)

@@ -7,6 +7,11 @@
 #include <stdio.h>
 
 bool path_is_folder(const char *path);
+/* True also if it is there already. */
+bool path_make_folder(const char *path);
+/* These give a path for the caller to free, or NULL with errno set. */
+char *path_make_temporary_folder(void);
+char *path_of_this_program(void);
 /* Adds the absolute names that a compiler may have known a folder by: as the shell spells it, and
  * with links resolved. The folder need not exist here. */
 void path_add_absolute_names(const char *path, string_vec *names);

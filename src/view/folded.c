@@ -1,10 +1,8 @@
-#include "view/folded.h"
-
 #include "analysis/call_tree.h"
 #include "base/text.h"
+#include "view/export.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 static const char *frame_text(struct arena *arena, const struct symbol *symbol) {
     struct buffer text = {0};
@@ -16,14 +14,6 @@ static const char *frame_text(struct arena *arena, const struct symbol *symbol) 
     const char *copy = arena_strdup(arena, buffer_text(&text));
     vec_free(&text);
     return copy;
-}
-
-/* Waits are no whole number of periods. Rounding the running sum keeps the total right. */
-static uint64_t rounded_samples(struct cost *sum, const struct cost *cost,
-                                const struct profile_event *event) {
-    double before = round(cost_samples(sum, event));
-    cost_add(sum, cost);
-    return (uint64_t)fmin(fmax(round(cost_samples(sum, event)) - before, 0), 1e19);
 }
 
 void write_folded(FILE *out, const struct analysis *analysis, const struct selection *selection,
@@ -46,7 +36,7 @@ void write_folded(FILE *out, const struct analysis *analysis, const struct selec
         ends.items[depth] = line.count;
         const struct cost *self = call_node_self(&tree, node);
         uint64_t count =
-            weight == WEIGHT_PERIOD ? self->weight : rounded_samples(&sum, self, selection->event);
+            weight == WEIGHT_PERIOD ? self->weight : cost_add_rounded(&sum, self, selection->event);
         if (count)
             fprintf(out, "%s %" PRIu64 "\n", buffer_text(&line), count);
     }

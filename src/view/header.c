@@ -1,6 +1,5 @@
 #include "view/header.h"
 
-#include "analysis/filter.h"
 #include "analysis/interval.h"
 #include "base/text.h"
 #include "view/number.h"
@@ -157,9 +156,7 @@ static void add_doubts(const struct selection *selection, string_vec *sentences)
 static void add_kept(const struct analysis *analysis, const struct selection *selection,
                      string_vec *sentences) {
     const struct analysis_settings *settings = analysis->settings;
-    if (!selection->whole.observations ||
-        !(filter_is_set(settings) || settings->focus.count || settings->ignore.count ||
-          settings->dsos.count || settings->symbols.count))
+    if (!selection->whole.observations || !settings_have_filters(settings))
         return;
     double kept = cost_samples(&selection->kept, selection->event);
     if (!selection->cells.count)

@@ -7,7 +7,7 @@
 enum {
     GAP = 2,
     NARROWEST_TEXT = 12,
-    WIDEST_PADDING = 64, /* on a page without a width, longer texts push their row aside */
+    WIDEST_PADDING = 80, /* on a page without a width, longer texts push their row aside */
 };
 
 struct page page_for(FILE *out) {

@@ -11,6 +11,23 @@ bool path_is_folder(const char *path) {
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+bool path_make_folder(const char *path) {
+    return path_is_folder(path) || mkdir(path, 0777) == 0;
+}
+
+char *path_make_temporary_folder(void) {
+    const char *parent = getenv("TMPDIR");
+    char *path = xasprintf("%s/perch-XXXXXX", parent && *parent ? parent : "/tmp");
+    if (mkdtemp(path))
+        return path;
+    free(path);
+    return NULL;
+}
+
+char *path_of_this_program(void) {
+    return realpath("/proc/self/exe", NULL);
+}
+
 void path_add_absolute_names(const char *path, string_vec *names) {
     char *current = get_current_dir_name(), *resolved = realpath(path, NULL);
     if (*path == '/')

@@ -1,0 +1,212 @@
+#include "view/diff.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/diff_runs.h"
+#include "cli/input.h"
+#include "cli/reading.h"
+
+#include <math.h>
+
+enum { STATUS_GREW = 3, DEFAULT_RUNS = 5 };
+
+struct diff_settings {
+    struct reading reading; /* for its options only: each run is opened by itself */
+    struct runs_request runs;
+    double fail_above; /* NAN if not given */
+    int as_json;
+    bool of_shares, all_rows;
+
+    struct recorded_runs recorded;
+    run_vec sides[SIDE_COUNT];
+    bool grew;
+};
+
+static bool list_files(struct diff_settings *settings, const text_vec *operands,
+                       struct error *error) {
+    text_vec *given = &settings->reading.inputs;
+    vec_each (operand, operands)
+        vec_push(given, *operand);
+    if (!given->count && !input_exists(DEFAULT_INPUT ".old"))
+        return error_usage(
+            error, "give two recordings, BEFORE and AFTER, or --before and --after commands");
+    if (!given->count) {
+        vec_push(given, DEFAULT_INPUT ".old");
+        vec_push(given, DEFAULT_INPUT);
+    }
+    if (given->count != SIDE_COUNT)
+        return error_usage(error, "give two recordings, BEFORE and AFTER; join several of one side "
+                                  "with commas");
+    return input_expand(given->items[BEFORE], &settings->recorded.files[BEFORE], error) &&
+           input_expand(given->items[AFTER], &settings->recorded.files[AFTER], error);
+}
+
+static bool get_files(struct diff_settings *settings, const text_vec *operands,
+                      struct error *error) {
+    struct runs_request *runs = &settings->runs;
+    if (!runs->count && !runs->commands[BEFORE] && !runs->commands[AFTER]) {
+        if (runs->folder || runs->frequency || runs->event || runs->sampler || runs->wall)
+            return error_usage(error,
+                               "the options for recording need --before and --after commands");
+        return list_files(settings, operands, error);
+    }
+    if (!runs->commands[BEFORE] || !runs->commands[AFTER])
+        return error_usage(error, "to record runs, give both --before and --after");
+    if (operands->count || settings->reading.inputs.count)
+        return error_usage(error,
+                           "give either recordings or commands; quote a command of several words");
+    runs->count = runs->count ? runs->count : DEFAULT_RUNS;
+    return runs_record(runs, &settings->recorded, error);
+}
+
+/* Each sampler has its own name for CPU time, and a modifier leaves an event the same. */
+static bool is_comparable(const struct profile_event *a, const struct profile_event *b) {
+    if (a->unit != b->unit || (a->flags ^ b->flags) & EVENT_WALL)
+        return false;
+    return a->unit == UNIT_NANOSECONDS || text_equal(a->name, b->name) ||
+           event_name_is_short_for(a->name, b->name) || event_name_is_short_for(b->name, a->name);
+}
+
+static const struct selection *choose_event(struct reading *reading, const struct run *first,
+                                            struct error *error) {
+    if (!first)
+        return reading_select_one(reading, 0, error);
+    selections_gather(reading->analysis, 0, &reading->selections);
+    reading_note_damage(reading);
+    vec_each (selection, &reading->selections)
+        if (text_equal(selection->event->name, first->event.name) &&
+            is_comparable(selection->event, &first->event))
+            return selection;
+    vec_each (selection, &reading->selections)
+        if (is_comparable(selection->event, &first->event))
+            return selection;
+    error_fill(error, 0, false, "it has no event to compare with %s%s", first->event.name,
+               first->event.flags & EVENT_WALL ? " (real time)" : "");
+    return NULL;
+}
+
+static void note_doubts(const char *file, const struct run *run, const struct run *first) {
+    double lost = (double)run->event.tallies[TALLY_LOST];
+    if (percent_of(lost, lost + (double)run->total.observations) >= 1)
+        print_note("%s lost %.0f samples, so its functions look cheaper than they were", file,
+                   lost);
+    if (first && (first->event.flags ^ run->event.flags) & EVENT_USER_ONLY)
+        print_note("%s: the kernel was sampled in only some of the recordings", file);
+}
+
+static bool add_run(struct diff_settings *settings, enum side side, const char *file,
+                    struct error *error) {
+    const struct run *first = settings->sides[BEFORE].count ? settings->sides[BEFORE].items : NULL;
+    struct reading reading = {.profile = input_open(&(text_vec){&file, 1}, error)};
+    if (!reading.profile)
+        return false;
+    reading.analysis = analysis_new(reading.profile, &settings->reading.settings, error);
+    const struct selection *selection =
+        reading.analysis ? choose_event(&reading, first, error) : NULL;
+    if (selection) {
+        struct run run = run_from(reading.analysis, selection);
+        note_doubts(file, &run, first);
+        vec_push(&settings->sides[side], run);
+    }
+    reading_close(&reading);
+    return selection || error_prefix(error, "%s", file);
+}
+
+static void judge(struct diff_settings *settings, const struct comparison *comparison) {
+    settings->grew =
+        comparison->total.significant && comparison->percent_low > settings->fail_above;
+    if (settings->grew)
+        print_note("the total grew by at least %.1f%%, more than the %g%% allowed",
+                   comparison->percent_low, settings->fail_above);
+}
+
+static bool diff(void *context, const text_vec *operands, struct error *error) {
+    struct diff_settings *settings = context;
+    if (!get_files(settings, operands, error))
+        return false;
+    for (int side = 0; side < SIDE_COUNT; side++)
+        vec_each (file, &settings->recorded.files[side])
+            if (!add_run(settings, side, *file, error))
+                return false;
+    struct comparison comparison = compare_runs(settings->sides, settings->of_shares);
+    const struct profile_event *event = &settings->sides[BEFORE].items[0].event;
+    struct page page = page_for(stdout);
+    if (settings->as_json)
+        write_diff_json(stdout, &comparison, event);
+    else
+        print_diff(&page, &comparison, event, settings->all_rows);
+    fflush(stdout);
+    judge(settings, &comparison);
+    comparison_free(&comparison);
+    return true;
+}
+
+static int run_diff(const struct command *command, char **words) {
+    struct diff_settings settings = {.fail_above = NAN};
+    int status = reading_run(command, words, &settings, &settings.reading, diff);
+    recorded_runs_free(&settings.recorded);
+    runs_free(&settings.sides[BEFORE]);
+    runs_free(&settings.sides[AFTER]);
+    return status == STATUS_DONE && settings.grew ? STATUS_GREW : status;
+}
+
+static bool set_percent(void *field, const char *value, struct error *error) {
+    char *number = xstrndup(value, strlen(value) - text_ends_with(value, "%"));
+    bool parsed = option_real(field, number, error);
+    free(number);
+    return parsed;
+}
+
+#define SETTING(member) offsetof(struct diff_settings, member)
+
+static const struct option options[] = {
+    {0, "shares", NULL, option_flag, SETTING(of_shares),
+     "compare functions' percentages, not their cost"},
+    {0, "all", NULL, option_flag, SETTING(all_rows), "show every function"},
+    {0, "fail-above", "PERCENT", set_percent, SETTING(fail_above),
+     "exit with 3 if the total grew by more than this beyond doubt"},
+    {0, "format", "FORMAT", option_text_or_json, SETTING(as_json), "text (default) or json"},
+    {'C', NULL, "NAME,...", option_list, SETTING(reading.settings.comms),
+     "as in perf diff, the same as --comms"},
+    {0, "stdio", NULL, option_ignored},
+    {'v', "verbose", NULL, option_ignored},
+    {'q', "quiet", NULL, option_ignored},
+    {'c', "compute", "METHOD", option_refused, 0,
+     "rows show the change in cost, or with --shares in share"},
+    {'s', "sort", "KEY,...", option_refused, 0, "rows are functions"},
+    {'b', "baseline-only", NULL, option_refused, 0, "new functions are part of a change"},
+    {'t', "field-separator", "SEP", option_refused, 0, "use --format json"},
+    {0},
+};
+
+static const struct option run_options[] = {
+    {0, "runs", "N", option_count, SETTING(runs.count), "record each command N times (default: 5)"},
+    {0, "before", "COMMAND", option_text, SETTING(runs.commands[BEFORE]),
+     "a shell command; its standard output is discarded"},
+    {0, "after", "COMMAND", option_text, SETTING(runs.commands[AFTER]), "likewise"},
+    {0, "save", "DIR", option_text, SETTING(runs.folder), "keep the recordings in DIR"},
+    {'F', "freq", "HZ", option_text, SETTING(runs.frequency), "as for record"},
+    {'e', NULL, "EVENT", option_text, SETTING(runs.event), "as for record"},
+    {0, "wall", NULL, option_flag, SETTING(runs.wall), "as for record"},
+    {0, "sampler", "NAME", option_text, SETTING(runs.sampler), "as for record"},
+    {0},
+};
+
+static const struct option_group groups[] = {{"Options", options},
+                                             {"Recording the runs", run_options},
+                                             READING_OPTION_GROUPS(SETTING(reading)),
+                                             {0}};
+
+const struct command diff_command = {
+    .name = "diff",
+    .summary = "compare recordings: is it faster, and where?",
+    .usage = "[options] BEFORE AFTER\n"
+             "       perch diff [options] [--runs N] --before COMMAND --after COMMAND",
+    .description =
+        "Shows the change in total cost and in each function's own, and flags what is beyond "
+        "doubt.\n"
+        "A side may be several recordings, joined by commas or in a folder; their spread then "
+        "counts\n"
+        "too. With no operands, it compares " DEFAULT_INPUT ".old with " DEFAULT_INPUT ".\n",
+    .groups = groups,
+    .run = run_diff,
+};

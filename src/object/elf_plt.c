@@ -16,20 +16,35 @@ struct elf_plt {
     const struct binary *binary;
     Elf *elf;
     struct address_range sections[COUNT_OF(stub_sections)];
+    struct address_range eager_slots, lazy_slots;
     size_t tables_read;
     VEC(struct relocation) relocations;
     struct map slots; /* to 1 + the index of its relocation */
 };
 
+static struct address_range section_range(Elf *elf, const char *name) {
+    GElf_Shdr header;
+    return elf_section_header(elf, name, &header)
+               ? (struct address_range){header.sh_addr, header.sh_addr + header.sh_size}
+               : (struct address_range){0};
+}
+
 struct elf_plt *elf_plt_new(const struct binary *binary, Elf *elf) {
     struct elf_plt *plt = xcalloc(1, sizeof *plt);
     *plt = (struct elf_plt){binary, elf};
-    GElf_Shdr header;
     for (size_t i = 0; i < COUNT_OF(stub_sections); i++)
-        if (elf_section_header(elf, stub_sections[i], &header))
-            plt->sections[i] =
-                (struct address_range){header.sh_addr, header.sh_addr + header.sh_size};
+        plt->sections[i] = section_range(elf, stub_sections[i]);
+    plt->eager_slots = section_range(elf, ".got");
+    plt->lazy_slots = section_range(elf, ".got.plt");
     return plt;
+}
+
+static bool holds(struct address_range range, uint64_t address) {
+    return address >= range.start && address < range.end;
+}
+
+static bool is_slot(const struct elf_plt *plt, uint64_t address) {
+    return holds(plt->eager_slots, address) || holds(plt->lazy_slots, address);
 }
 
 void elf_plt_free(struct elf_plt *plt) {
@@ -51,11 +66,7 @@ static bool skip(struct cursor *code, const char *opcode, size_t operand_size) {
 /* What position-independent i386 code keeps in ebx. mold points it at .got, the others at .got.plt
  * if there is one. */
 static uint64_t i386_table_base(const struct elf_plt *plt, bool by_mold) {
-    GElf_Shdr header;
-    return (!by_mold && elf_section_header(plt->elf, ".got.plt", &header)) ||
-                   elf_section_header(plt->elf, ".got", &header)
-               ? header.sh_addr
-               : 0;
+    return by_mold || !plt->lazy_slots.start ? plt->eager_slots.start : plt->lazy_slots.start;
 }
 
 /* [endbr] [mov $index, %r11d or %ecx] [bnd] jmp *slot; 0 for anything else. */
@@ -117,7 +128,7 @@ static uint64_t decode_arm64(const struct elf_plt *plt, struct address_range sec
 
 static void keep_relocation(void *context, const struct relocation *relocation) {
     struct elf_plt *plt = context;
-    if (relocation->relative || !relocation->place)
+    if (!is_slot(plt, relocation->place))
         return;
     vec_push(&plt->relocations, *relocation);
     map_put(&plt->slots, relocation->place, plt->relocations.count);
@@ -141,27 +152,29 @@ static const char *dynamic_symbol(Elf *elf, uint32_t index) {
                : NULL;
 }
 
-static bool name_target(struct elf_plt *plt, uint64_t slot, struct plt_stub *stub) {
-    const struct relocation *relocation = slot ? relocation_of(plt, slot) : NULL;
-    if (!relocation)
+bool elf_plt_target(struct elf_plt *plt, uint64_t slot, struct slot_target *target) {
+    if (!is_slot(plt, slot))
         return false;
-    if (relocation->symbol)
-        return (stub->symbol = dynamic_symbol(plt->elf, relocation->symbol));
-    stub->resolver = relocation->addend;
-    return relocation->has_addend || binary_read(plt->binary, slot, &stub->resolver, 4);
+    const struct relocation *relocation = relocation_of(plt, slot);
+    *target = (struct slot_target){.address = relocation ? relocation->addend : 0};
+    if (relocation && relocation->symbol)
+        return (target->symbol = dynamic_symbol(plt->elf, relocation->symbol));
+    size_t word_size = gelf_getclass(plt->elf) == ELFCLASS64 ? 8 : 4;
+    return (relocation && relocation->has_addend) ||
+           binary_read(plt->binary, slot, &target->address, word_size);
 }
 
 bool elf_plt_find(struct elf_plt *plt, uint64_t address, struct plt_stub *stub) {
     enum arch arch = binary_arch(plt->binary);
+    *stub = (struct plt_stub){0};
     for (size_t i = 0; i < COUNT_OF(stub_sections); i++) {
         struct address_range section = plt->sections[i];
-        if (address < section.start || address >= section.end)
+        if (!holds(section, address))
             continue;
-        *stub = (struct plt_stub){0};
         if (arch == ARCH_ARM64)
-            return name_target(plt, decode_arm64(plt, section, address, stub), stub);
-        if (arch == ARCH_X86_64 || arch == ARCH_I386)
-            return name_target(plt, decode_x86(plt, section, address, stub), stub);
+            stub->slot = decode_arm64(plt, section, address, stub);
+        else if (arch == ARCH_X86_64 || arch == ARCH_I386)
+            stub->slot = decode_x86(plt, section, address, stub);
     }
-    return false;
+    return stub->slot;
 }

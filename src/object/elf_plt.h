@@ -9,8 +9,13 @@ struct elf_plt;
 
 struct plt_stub {
     uint64_t start, size;
-    const char *symbol; /* belongs to the Elf; NULL if a resolver in this binary picks the target */
-    uint64_t resolver;
+    uint64_t slot;
+};
+
+/* What the dynamic linker puts in a slot. */
+struct slot_target {
+    const char *symbol; /* belongs to the Elf */
+    uint64_t address;   /* if there is no symbol: of a function here, or of its resolver */
 };
 
 /* `binary` and its handle `elf` must outlive it. */
@@ -19,5 +24,7 @@ struct elf_plt *elf_plt_new(const struct binary *binary, Elf *elf);
 void elf_plt_free(struct elf_plt *plt);
 /* False if the address is in no stub. */
 bool elf_plt_find(struct elf_plt *plt, uint64_t address, struct plt_stub *stub);
+/* False if `slot` is not in the global offset table. */
+bool elf_plt_target(struct elf_plt *plt, uint64_t slot, struct slot_target *target);
 
 #endif

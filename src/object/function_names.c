@@ -50,19 +50,28 @@ void function_names_free(struct function_names *names) {
     free(names);
 }
 
+const char *function_names_of_slot(struct function_names *names, uint64_t slot,
+                                   struct arena *arena) {
+    struct slot_target target;
+    struct symbol local;
+    if (!elf_plt_target(names->plt, slot, &target) || !binary_is_unchanged(names->binary))
+        return NULL;
+    if (!target.symbol && symbol_table_find(&names->table, target.address, &local) &&
+        local.start == target.address)
+        target.symbol = local.name;
+    return target.symbol ? demangle(arena, target.symbol) : NULL;
+}
+
 static bool name_stub(struct function_names *names, uint64_t address, struct arena *arena,
                       struct profile_function *function) {
     struct plt_stub stub;
-    struct symbol resolver;
-    if (!elf_plt_find(names->plt, address, &stub) || !binary_is_unchanged(names->binary))
-        return false;
-    *function = (struct profile_function){"", "", stub.start, stub.size};
-    if (!stub.symbol && symbol_table_find(&names->table, stub.resolver, &resolver) &&
-        resolver.start == stub.resolver)
-        stub.symbol = resolver.name;
-    if (stub.symbol)
-        function->name = arena_printf(arena, "%s@plt", demangle(arena, stub.symbol));
-    return stub.symbol;
+    const char *target = elf_plt_find(names->plt, address, &stub)
+                             ? function_names_of_slot(names, stub.slot, arena)
+                             : NULL;
+    if (target)
+        *function = (struct profile_function){arena_printf(arena, "%s@plt", target), "", stub.start,
+                                              stub.size};
+    return target;
 }
 
 /* On x86 any byte that looks like a return counts, which errs towards giving no name. */

@@ -19,5 +19,8 @@ void function_names_add(struct function_names *names, const struct binary *debug
  */
 bool function_names_find(struct function_names *names, uint64_t address, struct arena *arena,
                          struct profile_function *function);
+/* What a call through that slot of the global offset table reaches, in `arena`; or NULL. */
+const char *function_names_of_slot(struct function_names *names, uint64_t slot,
+                                   struct arena *arena);
 
 #endif

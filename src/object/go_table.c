@@ -25,7 +25,7 @@ struct go_table {
     struct cursor names, units, files, values, functions;
 };
 
-bool go_table_expected(const struct binary *binary) {
+static bool is_go(const struct binary *binary) {
     Elf *elf = binary_begin_elf(binary);
     GElf_Shdr header;
     bool expected = elf_section_header(elf, ".go.buildinfo", &header) ||
@@ -53,7 +53,7 @@ struct go_table *go_table_load(const struct binary *binary) {
     struct go_table *table = xcalloc(1, sizeof *table);
     struct go_module *module = &table->module;
     table->binary = binary;
-    if (go_table_expected(binary) && go_module_find(binary, module) &&
+    if (is_go(binary) && go_module_find(binary, module) &&
         elf_section_allocate(&table->bytes, module->table_end - module->table) &&
         binary_read(binary, module->table, table->bytes.items, table->bytes.count) &&
         read_header(table) && binary_is_unchanged(binary))

@@ -7,6 +7,11 @@
 #include "object/binary.h"
 #include "object/locations.h"
 
+/* The offset of a frame that stands for frames which are known to be there, but on another stack.
+ */
+#define GO_GAP_OFFSET (UINT64_MAX - 1)
+#define GO_GAP_NAME "[missing frames]"
+
 struct go_table;
 
 enum go_function_flag {
@@ -21,9 +26,7 @@ struct go_function {
     struct cursor record;
 };
 
-/* Whether Go's linker had a part in it. Quick. */
-bool go_table_expected(const struct binary *binary);
-/* NULL if there is none that is understood. `binary` must outlive it. */
+/* NULL if there is none that is understood, which is quickly seen. `binary` must outlive it. */
 struct go_table *go_table_load(const struct binary *binary);
 /* Accepts NULL. */
 void go_table_free(struct go_table *table);

@@ -102,6 +102,10 @@ bool symbolizer_function(struct symbolizer *symbolizer, uint64_t address,
                          struct profile_function *function) {
     load(symbolizer);
     arena_free(&symbolizer->answer);
+    if (address == GO_GAP_OFFSET) {
+        *function = (struct profile_function){GO_GAP_NAME, ""};
+        return true;
+    }
     struct go_function go;
     if (find_in_go(symbolizer, address, &go)) {
         *function = (struct profile_function){go.name, "", go.start, go.end - go.start};
@@ -111,6 +115,12 @@ bool symbolizer_function(struct symbolizer *symbolizer, uint64_t address,
         return true;
     is_intact(symbolizer, symbolizer->binary);
     return false;
+}
+
+const char *symbolizer_slot(struct symbolizer *symbolizer, uint64_t slot) {
+    load(symbolizer);
+    arena_free(&symbolizer->answer);
+    return function_names_of_slot(symbolizer->names, slot, &symbolizer->answer);
 }
 
 static bool may_ask_server(const struct symbolizer *symbolizer) {

@@ -1,6 +1,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/stat.h"
+#include "event/permissions.h"
+#include "event/pmu.h"
 
 #define FIELD(name) offsetof(struct stat_settings, name)
 
@@ -116,8 +118,10 @@ static bool add_defaults(event_list *events, const struct target *target, struct
                           error) ||
         !event_list_parse(events, "context-switches,cpu-migrations,page-faults,cycles", error))
         return false;
-    add_if_supported(events, "stalled-cycles-frontend");
-    add_if_supported(events, "stalled-cycles-backend");
+    if (pmu_has_cores() && permissions_allow_perf_events(NULL)) {
+        add_if_supported(events, "stalled-cycles-frontend");
+        add_if_supported(events, "stalled-cycles-backend");
+    }
     return event_list_parse(events, "instructions,branches,branch-misses", error);
 }
 

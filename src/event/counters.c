@@ -5,12 +5,9 @@
 #include "os/proc.h"
 
 #include <errno.h>
+#include <sys/syscall.h>
 
 enum { ATTACH_ATTEMPTS = 5 };
-
-static bool is_denial(int errnum) {
-    return errnum == EACCES || errnum == EPERM;
-}
 
 /* Whether it would open, or be found missing, with the kernel left out. */
 static int try_in_user_mode(const struct event *event) {
@@ -176,12 +173,16 @@ static bool open_on_tasks(struct counters *counters, struct error *error) {
     return opened;
 }
 
-static bool settle_for_nothing(struct counters *counters, int errnum) {
-    if (counters->target->kind != TARGET_COMMAND || (!is_denial(errnum) && errnum != ENOSYS) ||
-        permissions_allow_perf_events(&counters->forbidden))
+/* A command can do without counters, as the kernel accounts for it anyway. */
+static bool settle_for_nothing(struct counters *counters, struct error *error) {
+    if (permissions_allow_perf_events(&counters->forbidden))
         return false;
+    if (counters->target->kind != TARGET_COMMAND)
+        return error_set(error, "%s", counters->forbidden.message);
     for (size_t i = 0; i < counters->events->count; i++)
         counters->support[i] = SUPPORT_FORBIDDEN;
+    close_sites(&counters->sites);
+    add_site(counters, (struct event_place){.cpu = -1}, 0);
     return true;
 }
 
@@ -192,8 +193,10 @@ bool counters_open(struct counters *counters, event_list *events, const struct t
                                   .mode.on_exec = request.on_exec,
                                   .support = xcalloc(events->count + 1, sizeof(enum support))};
     bool on_cpus = target->kind == TARGET_CPUS && !request.per_thread;
-    return (on_cpus ? open_on_cpus : open_on_tasks)(counters, error) ||
-           settle_for_nothing(counters, error->errnum);
+    /* Some filters kill for the attempt. */
+    bool may_try = !events->count || !permissions_filter_refuses(SYS_perf_event_open);
+    return (may_try && (on_cpus ? open_on_cpus : open_on_tasks)(counters, error)) ||
+           settle_for_nothing(counters, error);
 }
 
 void counters_switch(struct counters *counters, bool on) {

@@ -6,7 +6,11 @@
 #include "os/proc.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/capability.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static uint64_t own_status(const char *field, int base) {
@@ -43,6 +47,32 @@ bool permissions_are_privileged(const struct permissions *permissions) {
            permissions_have(permissions, CAP_SYS_ADMIN);
 }
 
+/* Makes the call in a child, with arguments that the kernel itself would reject as invalid. Gives
+ * its errno, or ENOSYS if the child was killed. */
+static int try_in_child(long call) {
+    int ends[2], errnum = ENOSYS;
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return 0;
+    pid_t pid = fork();
+    if (pid == 0) {
+        prctl(PR_SET_DUMPABLE, 0);
+        errnum = syscall(call, 0x7fffL, -1L, 0L, -1L, 0L, -1L) < 0 ? errno : 0;
+        _exit(write(ends[1], &errnum, sizeof errnum) < 0);
+    }
+    close(ends[1]);
+    if (pid < 0 || read(ends[0], &errnum, sizeof errnum) < 0)
+        errnum = 0;
+    close(ends[0]);
+    if (pid > 0)
+        waitpid(pid, NULL, 0);
+    return errnum;
+}
+
+bool permissions_filter_refuses(long call) {
+    int errnum = prctl(PR_GET_SECCOMP) > 0 ? try_in_child(call) : 0;
+    return errnum == EPERM || errnum == EACCES || errnum == ENOSYS;
+}
+
 static bool explain(int errnum, struct error *error) {
     struct permissions own = permissions_read();
     /* Debian and Ubuntu add levels above 2, which not even CAP_PERFMON gets past. */
@@ -68,6 +98,6 @@ bool permissions_allow_perf_events(struct error *error) {
                                             .config = PERF_COUNT_SW_CPU_CLOCK,
                                             .exclude_kernel = 1,
                                             .exclude_hv = 1}};
-    int errnum = event_try(&harmless);
+    int errnum = permissions_filter_refuses(SYS_perf_event_open) ? EPERM : event_try(&harmless);
     return !errnum || errnum == EMFILE || explain(errnum, error);
 }

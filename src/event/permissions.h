@@ -20,6 +20,8 @@ bool permissions_have(const struct permissions *permissions, int capability);
 /* Whether the paranoid level does not apply. */
 bool permissions_are_privileged(const struct permissions *permissions);
 
+/* Whether a seccomp filter refuses this system call, or would kill perch for making it. */
+bool permissions_filter_refuses(long call);
 /* Whether perf_event_open works at all; if not, the error gives the reason and the remedy. */
 bool permissions_allow_perf_events(struct error *error);
 

@@ -49,16 +49,16 @@ static int mount_privately(void) {
 static bool explain(const char *mount, int errnum, struct error *error) {
     if (mount)
         return error_set(error,
-                         "tracepoints need access to tracefs: run as root, or "
+                         "tracepoints need access to tracefs; run as root, or: "
                          "sudo mount -o remount,mode=750,gid=%u %s",
                          getgid(), mount);
     if (errnum == ENODEV)
         return error_set(error, "this kernel was built without tracepoints (CONFIG_FTRACE)");
     if (geteuid() == 0)
-        return error_set(error, "tracepoints need tracefs, which is not mounted: "
+        return error_set(error, "tracepoints need tracefs, which is not mounted; to mount it: "
                                 "sudo mount -t tracefs nodev " USUAL_PLACE);
     return error_set(error,
-                     "tracepoints need tracefs, which is not mounted: run as root, or "
+                     "tracepoints need tracefs, which is not mounted; run as root, or: "
                      "sudo mount -t tracefs -o mode=750,gid=%u nodev " USUAL_PLACE,
                      getgid());
 }

@@ -1,8 +1,7 @@
 /* uprobe:FILE:FUNCTION. The kernel writes a trap into the running program, so a probe goes only
  * where an instruction is sure to begin: at the start of a function. */
-#include "event/uprobe.h"
-
 #include "base/text.h"
+#include "event/find_binary.h"
 #include "event/nearest.h"
 #include "event/pmu.h"
 #include "event/spelling.h"
@@ -164,7 +163,7 @@ static bool probe_spelled(const char *base, event_list *events, struct error *er
     const char *file = base + strlen("uprobe:"), *colon = strchr(file, ':');
     if (!colon || colon == file || !colon[1])
         return error_usage(error, "a probe is uprobe:FILE:FUNCTION, such as uprobe:libc:malloc");
-    char *name = xstrndup(file, (size_t)(colon - file)), *path = uprobe_find_file(name);
+    char *name = xstrndup(file, (size_t)(colon - file)), *path = find_binary(name);
     bool added = path ? probe_file(path, base, colon + 1, events, error)
                       : error_usage(error, "there is no file, program or library '%s'", name);
     free(path);

@@ -1,5 +1,5 @@
 /* forbid CALL[,...] ERRNO COMMAND...: runs the command under a seccomp filter that refuses those
- * system calls, as a container's profile does. ERRNO is a name such as EPERM, or a number. */
+ * system calls, as a container's profile does. ERRNO is a name such as EPERM, a number, or KILL. */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -26,8 +26,10 @@ static const struct named calls[] = {
     {"pidfd_open", SYS_pidfd_open},
     {0},
 };
+enum { KILL = 0 };
 static const struct named errors[] = {
-    {"EPERM", EPERM}, {"EACCES", EACCES}, {"ENOSYS", ENOSYS}, {"EINVAL", EINVAL}, {0},
+    {"KILL", KILL},     {"EPERM", EPERM},   {"EACCES", EACCES},
+    {"ENOSYS", ENOSYS}, {"EINVAL", EINVAL}, {0},
 };
 
 static unsigned look_up(const struct named *table, const char *name) {
@@ -47,7 +49,8 @@ static void refuse(unsigned call, unsigned error) {
     struct sock_filter steps[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | error),
+        BPF_STMT(BPF_RET | BPF_K,
+                 error == KILL ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ERRNO | error),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
     struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};

@@ -1,6 +1,6 @@
+#include "event/find_binary.h"
 #include "base/arch.h"
 #include "base/text.h"
-#include "event/uprobe.h"
 #include "os/child.h"
 #include "os/file.h"
 
@@ -36,7 +36,7 @@ static char *find_library_in(const char *folder, const char *name) {
     return path;
 }
 
-char *uprobe_find_file(const char *name) {
+char *find_binary(const char *name) {
     if (strchr(name, '/') || access(name, F_OK) == 0)
         return xstrdup(name);
     char *path = child_find_program(name);

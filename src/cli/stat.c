@@ -135,11 +135,9 @@ static int run_session(struct stat_session *session) {
     done &= close_output(session, session->runs.count, done ? &error : NULL);
     if (done)
         return session->status;
-    int status = print_error(&error);
-    if (status == STATUS_BAD_USAGE || !session->command)
-        return status;
+    int status = print_command_error(&error, session->command);
     bool not_run = session->status == STATUS_CANNOT_RUN || session->status == STATUS_NOT_FOUND;
-    return not_run ? session->status : STATUS_PERCH_FAILED;
+    return not_run ? session->status : status;
 }
 
 static int run(const struct command *command, char **words) {

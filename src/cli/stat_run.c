@@ -191,9 +191,10 @@ static uint64_t stop_counting(struct run *run) {
 static void end_command(struct run *run) {
     if (run->cut_short)
         child_signal(run->child, SIGTERM);
-    child_wait(run->child);
+    child_terminate(run->child, run->session->interrupts);
     int status = child_status(run->child);
-    if (!run->session->status && !(run->cut_short && status == 128 + SIGTERM))
+    bool ended_by_perch = run->cut_short && (status == 128 + SIGTERM || status == 128 + SIGKILL);
+    if (!run->session->status && !ended_by_perch)
         run->session->status = status;
 }
 

@@ -47,6 +47,11 @@ bool permissions_are_privileged(const struct permissions *permissions) {
            permissions_have(permissions, CAP_SYS_ADMIN);
 }
 
+/* Debian and Ubuntu add levels above 2, which not even CAP_PERFMON gets past. */
+static bool is_too_paranoid(struct permissions own) {
+    return own.paranoid > 2 && !permissions_have(&own, CAP_SYS_ADMIN);
+}
+
 /* Makes the call in a child, with arguments that the kernel itself would reject as invalid. Gives
  * its errno, or ENOSYS if the child was killed. */
 static int try_in_child(long call) {
@@ -70,13 +75,14 @@ static int try_in_child(long call) {
 
 bool permissions_filter_refuses(long call) {
     int errnum = prctl(PR_GET_SECCOMP) > 0 ? try_in_child(call) : 0;
+    if (errnum == EACCES && call == SYS_perf_event_open)
+        return !is_too_paranoid(permissions_read());
     return errnum == EPERM || errnum == EACCES || errnum == ENOSYS;
 }
 
 static bool explain(int errnum, struct error *error) {
     struct permissions own = permissions_read();
-    /* Debian and Ubuntu add levels above 2, which not even CAP_PERFMON gets past. */
-    if (errnum == EACCES && own.paranoid > 2 && !permissions_have(&own, CAP_SYS_ADMIN))
+    if (errnum == EACCES && is_too_paranoid(own))
         return error_set(error,
                          "kernel.perf_event_paranoid is %d, which forbids perf events to ordinary "
                          "users; to allow them: sudo sysctl kernel.perf_event_paranoid=2",

@@ -6,6 +6,7 @@
 #include "event/pmu.h"
 #include "event/spelling.h"
 #include "object/binary.h"
+#include "object/debug_file.h"
 #include "object/demangle.h"
 #include "object/elf_symbols.h"
 #include "os/file.h"
@@ -16,7 +17,7 @@
 
 struct search {
     const char *path, *function;
-    Elf *elf;
+    Elf *elf, *debug_elf; /* the second has what was stripped from the first; or NULL */
     struct symbol_table table;
     struct arena texts;
     VEC(struct symbol) matches; /* demangled, one for each address */
@@ -113,7 +114,7 @@ static char *name_of(const struct search *search, const struct symbol *match, co
 
 static bool add_probe(const struct search *search, const struct symbol *match, const char *base,
                       event_list *events, struct error *error) {
-    if (is_indirect(search->elf, match->start))
+    if (is_indirect(search->elf, match->start) || is_indirect(search->debug_elf, match->start))
         return error_usage(error,
                            "%s only chooses an implementation at start-up; probe the one that a "
                            "profile names",
@@ -131,6 +132,8 @@ static bool add_probes(struct search *search, const char *base, event_list *even
                        struct error *error) {
     if (search->elf)
         elf_symbols_read(search->elf, &search->table);
+    if (search->debug_elf)
+        elf_symbols_read(search->debug_elf, &search->table);
     /* A mere label may mark data among the code. */
     find_matches(search, SYMBOL_LABEL | SYMBOL_OLD_VERSION);
     if (!search->matches.count)
@@ -149,11 +152,16 @@ static bool probe_file(const char *path, const char *base, const char *function,
     struct binary *binary = binary_open(fd, path, -1, error);
     if (!binary)
         return false;
-    struct search search = {path, function, binary_begin_elf(binary)};
+    /* Only a build ID makes sure that its addresses are this binary's. */
+    struct binary *debug = *binary_build_id(binary) ? debug_file_open(binary, NULL) : NULL;
+    struct search search = {path, function, binary_begin_elf(binary),
+                            debug ? binary_begin_elf(debug) : NULL};
     bool added = add_probes(&search, base, events, error);
     vec_free(&search.matches);
     arena_free(&search.texts);
     symbol_table_free(&search.table);
+    elf_end(search.debug_elf);
+    binary_free(debug);
     elf_end(search.elf);
     binary_free(binary);
     return added;

@@ -1,8 +1,6 @@
 """A cgroup of the test's own, so that -a and -G see only what the test started.
 
-    from support.cgroup import cgroup  # noqa: F401
-
-    def test_something(root_perch, cgroup):  # noqa: F811
+    def test_something(root_perch, cgroup):
         root_perch.spawn(*cgroup.enter, program)
         root_perch.run("stat", "-G", cgroup.name, "--", "sleep", "1")
 """

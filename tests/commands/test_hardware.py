@@ -1,0 +1,116 @@
+"""The arm64 build on an emulated machine with a PMU, kprobes, modules and Debian's settings."""
+
+import json
+
+import pytest
+from support.counts import NOT_SUPPORTED, counts_of, rows_of
+from support.guest import Guest
+
+# quarters runs three instructions for each of its steps, and each takes one cycle here.
+STEPS = 20
+INSTRUCTIONS = 3 * STEPS * 10**6
+WORK = f"./quarters {STEPS}"
+# The PMU has seven counters.
+TOO_MANY = ",".join(["r08:u"] * 12)
+READ_100 = "dd if=/dev/zero of=/dev/null count=100"
+
+
+@pytest.fixture(scope="module")
+def guest(module_perch):
+    machine = Guest(module_perch)
+    machine.compile("quarters.c")
+    machine.compile("known_counts.c")
+    machine.add_module("brd")
+    machine.run(
+        count=f"perch stat -j -e cycles:u,instructions:u,r08:u,cpu/inst_retired/u,branches {WORK}",
+        multiplex=f"perch stat -j -e {TOO_MANY} {WORK}",
+        group=f"perch stat -e '{{{TOO_MANY}}}' true",
+        list="perch list --raw-dump hw cache pmu",
+        overflow=f"perch record -e cycles -c 100003 -o overflow.data {WORK}",
+        kprobe_count=f"perch stat -j -e kprobe:vfs_read,kretprobe:vfs_read {READ_100}",
+        kprobe_forks="perch stat -e kprobe:vfs_read ./known_counts 1 3 processes",
+        kprobe_slip="perch stat -e kprobe:vfs_raed true",
+        kprobe="perch record -e kprobe:__arm64_sys_getppid -o kprobe.data ./known_counts 40",
+        module="insmod brd.ko && perch record -e cycles -c 50021 -o module.data "
+        "dd if=/dev/zero of=/dev/ram0 bs=1M count=3 conv=fsync",
+        machine=f"./quarters 9999 & perch record -a -o machine.data sh -c '{WORK}; sleep 0.05'\n"
+        "status=$?; kill $!; exit $status",
+        machine_count="perch stat -j -a -e cpu-clock,cycles sleep 0.1",
+        user_count=f"as_user perch stat -j {WORK}",
+        user_record="as_user perch record --sampler perf -o user.data true",
+        user_doctor="as_user perch doctor --format json",
+        allowed=f"sysctl -q kernel.perf_event_paranoid=2; as_user perch stat -j -e r08 {WORK}",
+    )
+    return machine
+
+
+def test_cycles_and_a_raw_event_are_counted(guest):
+    rows = {row["event"]: row for row in rows_of(guest.step("count").stderr)}
+    assert rows.pop("branches")["value"] == NOT_SUPPORTED
+    assert len(rows) == 4
+    for row in rows.values():
+        assert row["value"] == pytest.approx(INSTRUCTIONS, rel=0.005)
+        assert row["pcnt-running"] == 100
+    assert rows["instructions:u"]["metric-unit"] == "insn per cycle"
+    assert rows["instructions:u"]["metric-value"] == pytest.approx(1, abs=0.01)
+
+
+def test_multiplexed_counts_are_scaled(guest):
+    rows = rows_of(guest.step("multiplex").stderr)
+    assert len(rows) == 12
+    for row in rows:
+        assert row["pcnt-running"] < 80
+        assert row["value"] == pytest.approx(INSTRUCTIONS, rel=0.03)
+    assert "does not fit" in guest.step("group", status=125).stderr
+
+
+def test_list_shows_what_this_pmu_has(guest):
+    listed = guest.step("list").stdout.split()
+    assert {"cycles", "instructions", "armv8_pmuv3/inst_retired/"} <= set(listed)
+    assert "branches" not in listed and "L1-dcache-loads" not in listed
+
+
+def test_overflow_interrupts_give_the_true_shares_with_whole_stacks(guest):
+    recording = guest.recording("overflow", "overflow.data")
+    stacks = recording.stacks()
+    assert recording.report()["event"] == "cycles"
+    assert stacks.total == pytest.approx(INSTRUCTIONS / 100003, rel=0.15)
+    assert stacks.share("_start", "main", "three_quarters", "spin") == pytest.approx(75, abs=3)
+    assert stacks.share("_start", "main", "one_quarter", "spin") == pytest.approx(25, abs=3)
+    assert stacks.percent(stacks.whole()) > 99, stacks
+
+
+def test_a_kprobe_counts_and_samples_and_lets_the_program_fork(guest):
+    assert list(counts_of(guest.step("kprobe_count").stderr).values()) == [100, 100]
+    assert "(at least)" in guest.step("kprobe_forks").stderr
+    assert "did you mean vfs_read" in guest.step("kprobe_slip", status=2).stderr
+    stacks = guest.recording("kprobe", "kprobe.data").stacks()
+    assert stacks.total == 40
+    assert stacks.share("_start", "main", "probed", "__arm64_sys_getppid_[k]") == 100, stacks
+
+
+def test_a_kernel_modules_frames_are_named(guest):
+    recording = guest.recording("module", "module.data")
+    assert recording.stacks().through("submit_bio_[k]", "brd_submit_bio_[k]").total > 0
+    assert "brd" in recording.rows()["brd_submit_bio"]["dso"]
+
+
+def test_the_whole_machine(guest):
+    stacks = guest.recording("machine", "machine.data").stacks("--by", "process")
+    spinning = stacks.through("_start", "main", "spin")
+    assert len({frames[0] for frames, _ in spinning.pairs}) == 2, "one began before, one during"
+    assert spinning.total == pytest.approx((2 * INSTRUCTIONS + 50e6) / 1e6, rel=0.3), stacks
+    counts = counts_of(guest.step("machine_count").stderr)
+    assert 100 <= counts["cpu-clock"] < 120 and counts["cycles"] > 0
+
+
+def test_debians_paranoid_level_3_is_named_with_its_remedy(guest):
+    remedy = "sudo sysctl kernel.perf_event_paranoid=2"
+    counted = guest.step("user_count").stderr
+    assert "getrusage" in counted and "paranoid is 3" in counted and remedy in counted
+    assert counts_of(counted)["task-clock"] == pytest.approx(INSTRUCTIONS / 1e6, rel=0.1)
+    assert remedy in guest.step("user_record", status=125).stderr
+    findings = {f["topic"]: f for f in json.loads(guest.step("user_doctor").stdout)["findings"]}
+    assert remedy in findings["perf events"]["remedy"]
+    assert findings["PMU"]["state"] == "armv8_pmuv3"
+    assert counts_of(guest.step("allowed").stderr)["r08:u"] == pytest.approx(INSTRUCTIONS, rel=0.005)

@@ -1,6 +1,7 @@
 """The event grammar on the real kernel, and perch list."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -19,7 +20,7 @@ def known(module_perch):
 
 def address_of(program, name):
     symbols = subprocess.run(["nm", program], check=True, capture_output=True, text=True).stdout
-    return next("0x" + line.split()[0] for line in symbols.splitlines() if line.endswith(" " + name))
+    return "0x" + re.search(rf"^(\w+) . {name}$", symbols, re.MULTILINE)[1]
 
 
 def test_modes_groups_and_terms(root_perch, known):
@@ -48,7 +49,8 @@ def test_root_needs_no_mounted_tracefs_and_mounts_none(root_perch):
 
 
 def test_breakpoints(perch, known):
-    store, call = f"mem:{address_of(known, 'watched')}/8:w:u", f"mem:{address_of(known, 'probed')}:x"
+    store = f"mem:{address_of(known, 'watched')}/8:w:u"
+    call = f"mem:{address_of(known, 'probed')}:x"
     counts = stat(perch, "-e", f"{store},{call}", known, "50", "2", "threads")
     assert list(counts.values()) == [100, 100]
     refusal = perch.run("stat", "-e", ",".join([store] * 17), known, status=125)
@@ -115,8 +117,8 @@ def test_a_named_event_has_its_scale_and_unit(root_perch, known):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text + "\n")
     env = {"SYSFS_PATH": str(root_perch.folder)}
-    text = root_perch.run("stat", "-j", "-e", "memory/touched/,faults", known, "900", env=env).stderr
-    touched, faults = rows_of(text)
+    result = root_perch.run("stat", "-j", "-e", "memory/touched/,faults", known, "900", env=env)
+    touched, faults = rows_of(result.stderr)
     assert touched["unit"] == "MiB"
     assert touched["value"] == pytest.approx(2 * faults["value"] / 256)
     assert "in MiB" in root_perch.run("list", "pmu", env=env).stdout

@@ -113,4 +113,5 @@ def test_debians_paranoid_level_3_is_named_with_its_remedy(guest):
     findings = {f["topic"]: f for f in json.loads(guest.step("user_doctor").stdout)["findings"]}
     assert remedy in findings["perf events"]["remedy"]
     assert findings["PMU"]["state"] == "armv8_pmuv3"
-    assert counts_of(guest.step("allowed").stderr)["r08:u"] == pytest.approx(INSTRUCTIONS, rel=0.005)
+    allowed = counts_of(guest.step("allowed").stderr)
+    assert allowed["r08:u"] == pytest.approx(INSTRUCTIONS, rel=0.005)

@@ -93,16 +93,15 @@ def test_repeats_average_counts_and_leave_out_hooks(root_perch, known):
     event = "syscalls:sys_enter_getppid"
     # The shell asks for its parent once; the runs then make 100, 200 and 300 calls.
     script = f"exec {known} $(wc -l <runs)00"
-    result = root_perch.run(
-        "stat", "-j", "-r3", "-e", event, "--pre", "echo >>runs", "--post", known, "sh", "-c", script
-    )
+    hooks = ("--pre", "echo >>runs", "--post", f"{known} 50")
+    result = root_perch.run("stat", "-j", "-r3", "-e", event, *hooks, "sh", "-c", script)
     (row,) = rows_of(result.stderr)
     assert row["value"] == 201
     assert row["variance"] == pytest.approx(100 * (100 / 3**0.5) / 201, abs=0.01)
 
 
 def test_intervals_add_up_to_the_total(perch, shares):
-    text = perch.run("stat", "-j", "-I", "40", "--summary", "-e", "task-clock", shares, "0.2").stderr
+    text = perch.run("stat", "-j", "-I40", "--summary", "-e", "task-clock", shares, "0.2").stderr
     *intervals, total = rows_of(text)
     times = [row["interval"] for row in intervals]
     assert len(times) >= 2 and times == sorted(times) and times[0] >= 0.04

@@ -139,6 +139,11 @@ bool binary_is_dynamic(const struct binary *binary) {
     return binary->dynamic;
 }
 
+const uint8_t *binary_image(const struct binary *binary, size_t *size) {
+    *size = binary->image_size;
+    return (const uint8_t *)binary->image;
+}
+
 int binary_fd(const struct binary *binary) {
     return binary->fd;
 }

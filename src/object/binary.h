@@ -30,6 +30,8 @@ enum arch binary_arch(const struct binary *binary);
 uint64_t binary_entry(const struct binary *binary);
 /* Whether it asks for a dynamic linker. */
 bool binary_is_dynamic(const struct binary *binary);
+/* NULL and 0 for a file. */
+const uint8_t *binary_image(const struct binary *binary, size_t *size);
 /* -1 for an image in memory. */
 int binary_fd(const struct binary *binary);
 

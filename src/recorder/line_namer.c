@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/vec.h"
+#include "object/binary_cache.h"
 #include "object/debug_server.h"
 #include "object/symbolizer.h"
 
@@ -16,6 +17,7 @@ struct line_source {
 struct question {
     struct line_source *source;
     uint64_t offset;
+    bool introduces; /* asks nothing: the binary is new */
 };
 
 typedef VEC(struct question) question_vec;
@@ -27,6 +29,7 @@ struct answers {
 
 struct line_namer {
     struct debug_server *server;
+    struct binary_cache *cache;
     question_vec unsent;
     pthread_t thread;
     bool started;
@@ -60,20 +63,27 @@ static void keep_answer(struct answers *answers, struct line_answer answer) {
              (struct line_answer){answer.code, answer.offset, copies, answer.count});
 }
 
+static void introduce(struct line_namer *namer, struct line_source *source) {
+    binary_cache_keep(namer->cache, source->binary);
+    source->symbolizer = symbolizer_new(source->binary);
+    symbolizer_use_server(source->symbolizer, namer->server);
+}
+
 /* Called and left with the lock held. */
 static void answer_question(struct line_namer *namer, struct question question) {
     struct line_source *source = question.source;
     struct line_answer answer = {source->code, question.offset};
     pthread_mutex_unlock(&namer->lock);
-    if (!source->symbolizer) {
-        source->symbolizer = symbolizer_new(source->binary);
-        symbolizer_use_server(source->symbolizer, namer->server);
+    if (question.introduces) {
+        introduce(namer, source);
+    } else {
+        answer.count = symbolizer_locate(source->symbolizer, question.offset, &answer.locations);
+        binary_cache_note_sources(namer->cache, source->binary, answer.locations, answer.count);
     }
-    answer.count = symbolizer_locate(source->symbolizer, question.offset, &answer.locations);
     pthread_mutex_lock(&namer->lock);
     keep_answer(&namer->answers, answer);
-    keep_answer(&namer->answers,
-                (struct line_answer){.warning = symbolizer_take_warning(source->symbolizer)});
+    for (const char *warning; (warning = symbolizer_take_warning(source->symbolizer));)
+        keep_answer(&namer->answers, (struct line_answer){.warning = warning});
 }
 
 static void *run(void *argument) {
@@ -96,6 +106,7 @@ static void *run(void *argument) {
 struct line_namer *line_namer_new(void) {
     struct line_namer *namer = xcalloc(1, sizeof *namer);
     namer->server = debug_server_new();
+    namer->cache = binary_cache_new();
     pthread_mutex_init(&namer->lock, NULL);
     pthread_cond_init(&namer->changed, NULL);
     return namer;
@@ -116,6 +127,7 @@ void line_namer_free(struct line_namer *namer) {
     if (namer->started)
         pthread_join(namer->thread, NULL);
     debug_server_free(namer->server);
+    binary_cache_free(namer->cache);
     answers_free(&namer->answers);
     vec_free(&namer->questions);
     vec_free(&namer->unsent);
@@ -130,7 +142,9 @@ bool line_namer_has_server(const struct line_namer *namer) {
 
 struct line_source *line_namer_add(struct line_namer *namer, struct code *code,
                                    const struct binary *binary) {
-    return xmemdup(&(struct line_source){code, binary}, sizeof(struct line_source));
+    struct line_source *source = xmemdup(&(struct line_source){code, binary}, sizeof *source);
+    vec_push(&namer->unsent, (struct question){source, .introduces = true});
+    return source;
 }
 
 void line_source_free(struct line_source *source) {
@@ -145,8 +159,10 @@ void line_namer_ask(struct line_namer *namer, struct line_source *source, uint64
 
 /* Without a thread there are no lines, and all else goes on. */
 static void send_questions(struct line_namer *namer) {
-    if (!namer->started)
+    if (!namer->started && !namer->given_up) {
         namer->started = pthread_create(&namer->thread, NULL, run, namer) == 0;
+        namer->given_up = !namer->started;
+    }
     if (namer->started) {
         vec_each (question, &namer->unsent)
             vec_push(&namer->questions, *question);

@@ -6,6 +6,7 @@
 #include "object/elf_cfi.h"
 #include "object/kernel_symbols.h"
 #include "object/symbolizer.h"
+#include "runtime/go_stepper.h"
 
 #include <errno.h>
 
@@ -47,7 +48,8 @@ static size_t name_in_binary(struct code *code, uint64_t offset,
     bool named = symbolizer_function(module->symbolizer, offset, &module->location.function);
     if (lines && (symbolizer_may_have_lines(module->symbolizer) || line_namer_has_server(lines)))
         line_namer_ask(lines, module->lines, offset);
-    note(module->owner, symbolizer_take_warning(module->symbolizer));
+    for (const char *warning; (warning = symbolizer_take_warning(module->symbolizer));)
+        note(module->owner, warning);
     return named;
 }
 
@@ -100,7 +102,10 @@ static void give_binary(struct module *module, struct binary *binary) {
     module->code.name = name_in_binary;
     module->code.description.arch = binary_arch(binary);
     module->code.description.build_id = binary_build_id(binary);
-    module->stepper = module->table_stepper = cfi_stepper_new(elf_cfi_new(binary));
+    module->code.description.code = binary_image(binary, &module->code.description.code_size);
+    module->table_stepper = cfi_stepper_new(elf_cfi_new(binary));
+    struct stepper *go_stepper = go_stepper_new(binary, module->table_stepper);
+    module->stepper = go_stepper ? go_stepper : module->table_stepper;
 }
 
 static uint64_t identity_of(const struct mapped_file *file) {

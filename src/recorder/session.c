@@ -226,7 +226,7 @@ bool session_finish(struct session *session, struct error *error) {
 void session_free(struct session *session) {
     if (!session)
         return;
-    if (session->pipeline && !session->finished) {
+    if (session->sampler && session->pipeline && !session->finished) {
         recorder_hurry(session->recorder);
         session_finish(session, NULL);
     }

@@ -48,15 +48,19 @@ static bool is_bare(const struct walk *walk, uint64_t pc, struct bare_frame *fra
            instruction == SIGN_RETURN_ADDRESS || instruction == AUTHENTICATE_RETURN_ADDRESS;
 }
 
+static bool is_signal_return(const struct walk *walk, uint64_t address) {
+    const uint32_t load_rt_sigreturn = 0xd2801168, system_call = 0xd4000001;
+    return instruction_at(walk, address) == load_rt_sigreturn &&
+           instruction_at(walk, address + 4) == system_call;
+}
+
 /* The vDSO's trampoline has no table. The handler's return leaves sp at a siginfo and a ucontext.
  */
 static bool leave_signal(struct walk *walk) {
     enum { SAVED_REGISTERS_OFFSET = 128 + 176 + 8 };
-    const uint32_t load_rt_sigreturn = 0xd2801168, system_call = 0xd4000001;
     struct registers saved = {.arch = ARCH_ARM64};
     uint64_t at = walk_sp(walk) + SAVED_REGISTERS_OFFSET, value = 0;
-    if (instruction_at(walk, walk->registers.pc) != load_rt_sigreturn ||
-        instruction_at(walk, walk->registers.pc + 4) != system_call ||
+    if (!is_signal_return(walk, walk->registers.pc) ||
         !walk_read(walk, at + 8 * REGISTER_COUNT, &saved.pc))
         return false;
     for (unsigned i = 0; i < REGISTER_COUNT && walk_read(walk, at + 8 * i, &value); i++)
@@ -77,5 +81,6 @@ const struct machine machine_arm64 = {
     .call_before = call_before,
     .is_bare = is_bare,
     .sets_frame_pointer = sets_frame_pointer,
+    .is_signal_return = is_signal_return,
     .leave_signal = leave_signal,
 };

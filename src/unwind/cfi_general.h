@@ -11,6 +11,11 @@ enum step cfi_step_general(struct walk *walk, const struct cfi_row *row);
 enum truncation cfi_evaluate(const struct walk *walk, const struct cfi_row *row,
                              struct cfi_rule rule, uint64_t cfa, uint64_t *result);
 
+/* For a frame that hangs from a frame pointer that is not known, as in a thread read from outside:
+ * sets it if the function's prologue leads to a place that holds a call of that function. */
+void cfi_derive_frame_pointer(struct walk *walk, const struct code_range *range,
+                              const struct cfi_row *row, struct cfi_source *source);
+
 /* A return address of zero is how hand-made stacks end. A wrong rule may find a zero too, but
  * seldom where a call would have left the stack aligned. */
 static inline bool cfi_is_end_mark(uint64_t return_address, uint64_t cfa) {

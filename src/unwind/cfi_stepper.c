@@ -152,6 +152,8 @@ static enum step step_unusual(struct cfi_stepper *self, struct walk *walk,
         move_frame_to_pc(walk, pc_offset);
     if (planted && !signal_frame)
         return STEP_ROOT;
+    if (rule.kind == RULE_FROM_FP && row && !registers_has(&walk->registers, walk->machine->fp))
+        cfi_derive_frame_pointer(walk, range, row, self->source);
     return row ? cfi_step_general(walk, row) : bare_code_step(&self->bare, walk, range);
 }
 

@@ -34,7 +34,9 @@ enum truncation candidate_of_frame_pointer(struct walk *walk, struct candidate *
 struct call_site candidate_call_site(const struct walk *walk, const struct candidate *caller) {
     if (!walk->finder->find(walk->finder, caller->pc - 1))
         return (struct call_site){0};
-    return walk->machine->call_before(walk, caller->pc);
+    struct call_site site = walk->machine->call_before(walk, caller->pc);
+    site.is_call = site.is_call || walk->machine->is_signal_return(walk, caller->pc);
+    return site;
 }
 
 enum step candidate_accept(struct walk *walk, const struct candidate *caller) {

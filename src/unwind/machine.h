@@ -72,8 +72,13 @@ struct machine {
     bool (*is_bare)(const struct walk *walk, uint64_t pc, struct bare_frame *frame);
     /* Whether `code`, which is at `address`, begins with the move of sp into the frame pointer. */
     bool (*sets_frame_pointer)(const uint8_t *code, size_t size, uint64_t address);
-    /* If the walk's pc is the code that returns from a signal handler, loads the interrupted
-     * registers and returns true. May be NULL where such code always has an unwind table. */
+    /* How far the function that starts at `start` lowers sp at once, after its pushes; or 0. NULL
+     * where frames do not hang from the frame pointer. */
+    uint64_t (*local_size)(const struct walk *walk, uint64_t start);
+    /* Whether the code at `address` is the trampoline that a signal handler returns to. */
+    bool (*is_signal_return)(const struct walk *walk, uint64_t address);
+    /* If the walk's pc is that trampoline, loads the interrupted registers and returns true. May be
+     * NULL where such code always has an unwind table. */
     bool (*leave_signal)(struct walk *walk);
 };
 

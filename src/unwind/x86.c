@@ -76,19 +76,49 @@ static bool is_bare(const struct walk *walk, uint64_t pc, struct bare_frame *fra
            (code[0] == PUSH_FP && machine->sets_frame_pointer(code + 1, 3, pc));
 }
 
+/* The first `sub $N, %rsp`. */
+static uint64_t local_size(const struct walk *walk, uint64_t start) {
+    enum { SUBTRACT_BYTE = 0x83, SUBTRACT_WORD = 0x81, FROM_SP = 0xec };
+    uint8_t code[64];
+    size_t size = read_code(walk, start, code, sizeof code) ? sizeof code : 0;
+    for (struct cursor rest = cursor_over(code, size); rest.left >= 6; cursor_u8(&rest)) {
+        struct cursor instruction = rest;
+        uint8_t opcode = cursor_u8(&instruction);
+        if ((opcode == SUBTRACT_BYTE || opcode == SUBTRACT_WORD) &&
+            cursor_u8(&instruction) == FROM_SP)
+            return cursor_uint(&instruction, opcode == SUBTRACT_BYTE ? 1 : 4);
+    }
+    return 0;
+}
+
+static bool code_is(const struct walk *walk, uint64_t address, const uint8_t *expected,
+                    size_t size) {
+    uint8_t code[16];
+    return read_code(walk, address, code, size) && memcmp(code, expected, size) == 0;
+}
+
+static bool is_signal_return_64(const struct walk *walk, uint64_t address) {
+    static const uint8_t rt_sigreturn[] = {0x48, 0xc7, 0xc0, 15, 0, 0, 0, 0x0f, 0x05};
+    return code_is(walk, address, rt_sigreturn, sizeof rt_sigreturn);
+}
+
+static bool is_signal_return_32(const struct walk *walk, uint64_t address) {
+    static const uint8_t sigreturn[] = {0x58, 0xb8, 119, 0, 0, 0, 0xcd, 0x80};
+    static const uint8_t rt_sigreturn[] = {0xb8, 173, 0, 0, 0, 0xcd, 0x80};
+    return code_is(walk, address, sigreturn, sizeof sigreturn) ||
+           code_is(walk, address, rt_sigreturn, sizeof rt_sigreturn);
+}
+
 /* musl and Go have no table for their trampolines. The handler's return leaves sp at a ucontext. */
 static bool leave_signal_64(struct walk *walk) {
-    static const uint8_t rt_sigreturn[] = {0x48, 0xc7, 0xc0, 15, 0, 0, 0, 0x0f, 0x05};
     static const uint8_t saved_order[] = {8,          9,          10,         11,
                                           12,         13,         14,         15,
                                           X86_64_RDI, X86_64_RSI, X86_64_RBP, X86_64_RBX,
                                           X86_64_RDX, X86_64_RAX, X86_64_RCX, X86_64_RSP};
     enum { SAVED_REGISTERS_OFFSET = 40 };
-    uint8_t code[sizeof rt_sigreturn];
     struct registers saved = {.arch = ARCH_X86_64};
     uint64_t at = walk_sp(walk) + SAVED_REGISTERS_OFFSET, value = 0;
-    if (!read_code(walk, walk->registers.pc, code, sizeof code) ||
-        memcmp(code, rt_sigreturn, sizeof code) != 0 ||
+    if (!is_signal_return_64(walk, walk->registers.pc) ||
         !walk_read(walk, at + 8 * COUNT_OF(saved_order), &saved.pc))
         return false;
     for (size_t i = 0; i < COUNT_OF(saved_order) && walk_read(walk, at + 8 * i, &value); i++)
@@ -108,7 +138,9 @@ const struct machine machine_x86_64 = {
     .address_mask = UINT64_MAX,
     .call_before = call_before,
     .is_bare = is_bare,
+    .local_size = local_size,
     .sets_frame_pointer = moves_sp_to_fp_64,
+    .is_signal_return = is_signal_return_64,
     .leave_signal = leave_signal_64,
 };
 
@@ -122,5 +154,7 @@ const struct machine machine_i386 = {
     .address_mask = UINT32_MAX,
     .call_before = call_before,
     .is_bare = is_bare,
+    .local_size = local_size,
     .sets_frame_pointer = moves_sp_to_fp_32,
+    .is_signal_return = is_signal_return_32,
 };

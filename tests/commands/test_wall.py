@@ -1,0 +1,106 @@
+"""Real time: threads are charged for their waits, at the stack where they wait."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+from support.harness import wait_until
+from support.served import Attached, Served
+
+USERS = pytest.mark.parametrize("user", ["root_perch", "ordinary_perch"])
+
+
+@pytest.fixture(scope="module")
+def program(module_perch):
+    return module_perch.compile("waiting.c")
+
+
+@USERS
+def test_a_quarter_of_computing_reads_25_to_75(request, user, program):
+    recording = request.getfixturevalue(user).record(program, "quarter_busy", flags=("--wall",))
+    assert recording.result.stdout == "", "the sleep was cut short"
+    # Time spent queueing for a CPU depends on what else runs, and is told apart.
+    running = recording.stacks("--state", "running").through("_start", "main", "computes").total
+    waiting = recording.stacks("--state", "waiting").through("_start", "main", "sleeps").total
+    assert 100 * running / (running + waiting) == pytest.approx(25, abs=3)
+    duration = recording.info()["duration_seconds"]
+    assert recording.stacks().total / 997 == pytest.approx(duration, rel=0.15)
+
+
+def test_without_wall_a_sleep_is_absent(perch, program):
+    assert perch.record(program, "quarter_busy").stacks().share("computes") > 95
+
+
+@USERS
+def test_waiting_for_a_cpu_is_told_apart(request, user, program):
+    perch = request.getfixturevalue(user)
+    shares = perch.compile("shares.c")
+    both = f"{shares} 0.3 & {shares} 0.3; wait"
+    recording = perch.record("taskset", "-c", "0", "sh", "-c", both, flags=("--wall",))
+    assert recording.stacks("--state", "runnable").through("main", "work").total > 400
+
+
+@USERS
+def test_short_waits_are_shared_out_fairly(request, user, program):
+    recording = request.getfixturevalue(user).record(program, "naps", flags=("--wall",))
+    stacks = recording.stacks("--state", "waiting")
+    assert stacks.share("main", "naps") > 80, stacks
+    true_share = float(recording.result.stdout)
+    assert stacks.through("naps").share("short_nap") == pytest.approx(true_share, abs=12)
+
+
+@pytest.mark.parametrize("flags", [("-O0",), ("-fno-omit-frame-pointer",), ("-m32",)], ids=" ".join)
+def test_a_blocked_thread_is_walked_without_its_registers(ordinary_perch, flags):
+    program = ordinary_perch.compile("served.c", *flags)
+    server = Served(ordinary_perch.spawn, program, "phases")
+    recording = ordinary_perch.record("sleep", 0.3, flags=("--wall", "-p", server.pid))
+    assert recording.stacks().share("_start", "main", "phases", "await_line") > 95
+
+
+@USERS
+def test_threads_asleep_since_before_attach_count_and_cost_little(request, user):
+    perch = request.getfixturevalue(user)
+    server = Served(perch.spawn, perch.compile("served.c"), "has_idle_threads")
+    recording = perch.record("sleep", 1, flags=("--wall", "-p", server.pid))
+    info = recording.info()
+    idle = recording.stacks().whole().through("idle_thread").total / 997
+    assert 40 <= idle <= 40 * info["duration_seconds"]
+    assert info["observations"] < 41 * 4 * info["duration_seconds"] + 100
+
+
+@pytest.fixture
+def postgres(ordinary_perch):
+    """A private cluster that listens on a socket in the test's folder alone."""
+    tools = max(Path("/usr/lib/postgresql").glob("*/bin"))
+    environment = {"PGHOST": str(ordinary_perch.folder), "PGDATABASE": "postgres"}
+
+    def start(tool, *arguments):
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        return ordinary_perch.spawn(tools / tool, *arguments, env=environment, **quiet)
+
+    assert start("initdb", "--no-sync", "-D", "cluster").wait() == 0
+    # Commits take a known time, whatever the disk, during which the one branch row stays locked.
+    settings = ["listen_addresses=", "commit_delay=1000", "commit_siblings=0"]
+    server = start(
+        "postgres", "-D", "cluster", "-k", ordinary_perch.folder, *(f"--{s}" for s in settings)
+    )
+    wait_until(lambda: start("pg_isready").wait() == 0, "the server is up")
+    assert start("pgbench", "--initialize", "--scale", 1).wait() == 0
+    yield server, start
+    server.terminate()
+    server.wait(60)
+
+
+@USERS
+def test_postgres_lock_waits_stand_apart_from_idle_daemons(request, user, postgres):
+    server, start = postgres
+    recorder = Attached(request.getfixturevalue(user), "--wall", "-p", server.pid)
+    assert start("pgbench", "--client", 8, "--transactions", 100).wait() == 0
+    recording = recorder.finish()
+    waits = recording.stacks("--state", "waiting")
+    workers = waits.through("PostgresMain")
+    assert workers.share("standard_ExecutorRun", "XactLockTableWait", "ProcSleep") > 40, workers
+    for daemon in ("CheckpointerMain", "BackgroundWriterMain", "ApplyLauncherMain"):
+        assert waits.through(daemon).share("WaitEventSetWait") > 90
+    assert waits.percent(waits.whole()) > 85
+    assert "XactLockTableWait" in recording.read("report")

@@ -65,14 +65,24 @@ static const char *operator_end(const struct shortener *s, const char *at) {
     return lies_at(at, s->end, " ") ? at : NULL;
 }
 
+/* The end of what looks like angles at `at` but is not, or NULL: an operator's name, "->", or a
+ * comparison or shift between parentheses. Demanglers put a lone ">" in parentheses of its own. */
+static const char *false_angles_end(const struct shortener *s, const char *at) {
+    static const char *const signs[] = {"<(", "<=(", ">=(", "<<(", ">>("};
+    for (size_t i = 0; at > s->start && at[-1] == ')' && i < COUNT_OF(signs); i++)
+        if (lies_at(at, s->end, signs[i]))
+            return at + strlen(signs[i]) - 1;
+    return lies_at(at, s->end, "->") ? at + 2 : operator_end(s, at);
+}
+
 /* What follows the bracket that closes the one at `at`, or NULL. Angles count only outside other
  * brackets, where they cannot be comparisons. */
 static const char *group_end(const struct shortener *s, const char *at) {
     size_t brackets = 0, angles = 0;
     while (at < s->end) {
-        const char *after_operator = operator_end(s, at);
-        if (after_operator || lies_at(at, s->end, "->")) {
-            at = after_operator ? after_operator : at + 2;
+        const char *after = brackets || angles ? false_angles_end(s, at) : NULL;
+        if (after) {
+            at = after;
             continue;
         }
         char c = *at++;

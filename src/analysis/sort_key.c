@@ -63,3 +63,10 @@ unsigned sort_keys_details(const struct sort_keys *keys) {
         details |= known[keys->items[i]].details;
     return details;
 }
+
+bool sort_keys_have_frame(const struct sort_keys *keys) {
+    for (size_t i = 0; i < keys->count; i++)
+        if (keys->items[i] >= SORT_DSO)
+            return true;
+    return false;
+}

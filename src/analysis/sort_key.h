@@ -29,6 +29,8 @@ const char *sort_key_name(enum sort_key key);
 /* From a list such as "comm,dso". */
 bool sort_keys_parse(const char *list, struct sort_keys *keys, struct error *error);
 bool sort_keys_have(const struct sort_keys *keys, enum sort_key key);
+/* Whether any key tells frames apart; if none does, self and total cost are the same. */
+bool sort_keys_have_frame(const struct sort_keys *keys);
 /* The enum detail that cells need for these keys. */
 unsigned sort_keys_details(const struct sort_keys *keys);
 

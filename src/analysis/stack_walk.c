@@ -80,7 +80,7 @@ static void enter_shown(struct walker *walker, uint32_t first, uint32_t end,
 
 static bool is_open(const struct walker *walker, uint32_t stack) {
     uint32_t depth = walker->analysis->profile->stacks.items[stack].depth;
-    return depth <= walker->path.count && walker->path.items[depth - 1].stack == stack;
+    return depth && depth <= walker->path.count && walker->path.items[depth - 1].stack == stack;
 }
 
 static void move_to(struct walker *walker, uint32_t stack, const struct cell *cell) {

@@ -2,6 +2,7 @@
 
 #include "analysis/interval.h"
 #include "view/number.h"
+#include "view/report.h"
 
 #include <math.h>
 
@@ -23,6 +24,42 @@ void add_share_cells(struct text_table *table, const struct cost *part, const st
     if (margin > 0)
         snprintf(text, sizeof text, margin < 9.95 ? "±%.1f" : "±%.0f", fmax(margin, 0.1));
     text_table_cell(table, INK_FAINT, text);
+}
+
+void add_system_cell(struct text_table *table, const struct cost *cost,
+                     const struct profile_event *event) {
+    double percent = system_percent(cost, event);
+    char text[16] = "-";
+    if (!isnan(percent))
+        snprintf(text, sizeof text, "%.0f%%", percent);
+    text_table_cell(table, percent >= 0.5 ? INK_PLAIN : INK_FAINT, text);
+}
+
+void add_key_cell(struct text_table *table, const struct analysis *analysis, const struct row *row,
+                  enum sort_key key) {
+    const struct profile_thread *threads = analysis->profile->threads.items;
+    const struct thread_facts *facts = &analysis->threads[row->thread];
+    struct buffer text = {0};
+    if (key == SORT_SYMBOL)
+        append_symbol(&text, row_symbol(analysis, row), row->inlined);
+    else
+        row_append_key(analysis, row, key, &text);
+    if (key == SORT_PID || key == SORT_TID)
+        buffer_printf(&text, " %s",
+                      key == SORT_PID ? threads[facts->process].process_name
+                                      : threads[facts->thread].name);
+    enum ink ink = key == SORT_SYMBOL ? symbol_ink(row_symbol(analysis, row)) : INK_PLAIN;
+    text_table_cell(table, ink, key == SORT_CPU && row->cpu < 0 ? "-" : buffer_text(&text));
+    vec_free(&text);
+}
+
+const char *key_title(enum sort_key key) {
+    static const char *const titles[SORT_KEY_COUNT] = {
+        [SORT_COMM] = "command", [SORT_PID] = "process",     [SORT_TID] = "thread",
+        [SORT_DSO] = "module",   [SORT_SYMBOL] = "function", [SORT_SRCFILE] = "file",
+        [SORT_SRCLINE] = "line",
+    };
+    return titles[key] ? titles[key] : sort_key_name(key);
 }
 
 const char *amount_title(enum event_unit unit) {

@@ -155,6 +155,10 @@ void text_table_print(struct text_table *table, const struct page *page) {
         write_line(page, &line);
     }
     vec_free(&line);
+    text_table_free(table);
+}
+
+void text_table_free(struct text_table *table) {
     vec_free(&table->columns);
     vec_free(&table->cells);
     arena_free(&table->arena);

@@ -51,5 +51,6 @@ void text_table_cell(struct text_table *table, enum ink ink, const char *text);
 void text_table_lead(struct text_table *table, const char *lead);
 /* Prints and frees it. The row of titles is left out if all are empty. */
 void text_table_print(struct text_table *table, const struct page *page);
+void text_table_free(struct text_table *table);
 
 #endif

@@ -3,8 +3,6 @@
 #include "view/number.h"
 #include "view/report.h"
 
-#include <math.h>
-
 /* Of the kept samples. */
 #define SMALLEST_SELF_PERCENT 0.1
 #define SMALLEST_TOTAL_PERCENT 1.0
@@ -17,28 +15,12 @@ struct table_layout {
     bool has_both_shares, has_amount;
 };
 
-static bool has_frame_key(const struct sort_keys *keys) {
-    for (size_t i = 0; i < keys->count; i++)
-        if (keys->items[i] >= SORT_DSO)
-            return true;
-    return false;
-}
-
-static const char *key_title(enum sort_key key) {
-    static const char *const titles[SORT_KEY_COUNT] = {
-        [SORT_COMM] = "command", [SORT_PID] = "process",     [SORT_TID] = "thread",
-        [SORT_DSO] = "module",   [SORT_SYMBOL] = "function", [SORT_SRCFILE] = "file",
-        [SORT_SRCLINE] = "line",
-    };
-    return titles[key] ? titles[key] : sort_key_name(key);
-}
-
 static void add_columns(struct table_layout *layout) {
     struct text_table *text = &layout->text;
     bool by_self = layout->request->order == ORDER_BY_SELF;
-    add_share_columns(text, !has_frame_key(&layout->table->keys) ? "share"
-                            : by_self                            ? "self"
-                                                                 : "total");
+    add_share_columns(text, !sort_keys_have_frame(&layout->table->keys) ? "share"
+                            : by_self                                   ? "self"
+                                                                        : "total");
     if (layout->has_amount)
         text_table_column(text, amount_title(layout->selection->event->unit), COLUMN_NUMBER);
     if (layout->request->show_samples || !layout->has_amount)
@@ -48,32 +30,6 @@ static void add_columns(struct table_layout *layout) {
     text_table_column(text, "sys", COLUMN_NUMBER);
     for (size_t i = 0; i < layout->table->keys.count; i++)
         text_table_column(text, key_title(layout->table->keys.items[i]), COLUMN_TEXT);
-}
-
-static void add_key_cell(struct table_layout *layout, const struct row *row, enum sort_key key) {
-    const struct analysis *analysis = layout->table->analysis;
-    const struct profile_thread *threads = analysis->profile->threads.items;
-    const struct thread_facts *facts = &analysis->threads[row->thread];
-    struct buffer text = {0};
-    if (key == SORT_SYMBOL)
-        append_symbol(&text, row_symbol(analysis, row), row->inlined);
-    else
-        row_append_key(analysis, row, key, &text);
-    if (key == SORT_PID || key == SORT_TID)
-        buffer_printf(&text, " %s",
-                      key == SORT_PID ? threads[facts->process].process_name
-                                      : threads[facts->thread].name);
-    enum ink ink = key == SORT_SYMBOL ? symbol_ink(row_symbol(analysis, row)) : INK_PLAIN;
-    text_table_cell(&layout->text, ink, key == SORT_CPU && row->cpu < 0 ? "-" : buffer_text(&text));
-    vec_free(&text);
-}
-
-static void add_system_cell(struct table_layout *layout, const struct row *row) {
-    double percent = system_percent(&row->total, layout->selection->event);
-    char text[16] = "-";
-    if (!isnan(percent))
-        snprintf(text, sizeof text, "%.0f%%", percent);
-    text_table_cell(&layout->text, percent >= 0.5 ? INK_PLAIN : INK_FAINT, text);
 }
 
 static void add_row(struct table_layout *layout, const struct row *row) {
@@ -90,9 +46,9 @@ static void add_row(struct table_layout *layout, const struct row *row) {
         text_table_cell(text, ink, format_count(cost_samples(first, selection->event)).text);
     if (layout->has_both_shares)
         add_share_cells(text, by_self ? &row->total : &row->self, &selection->base, false);
-    add_system_cell(layout, row);
+    add_system_cell(text, &row->total, selection->event);
     for (size_t i = 0; i < layout->table->keys.count; i++)
-        add_key_cell(layout, row, layout->table->keys.items[i]);
+        add_key_cell(text, layout->table->analysis, row, layout->table->keys.items[i]);
 }
 
 static bool is_small(const struct table_layout *layout, const struct row *row) {
@@ -108,7 +64,7 @@ void print_table(const struct page *page, const struct histogram *table,
         .table = table,
         .selection = selection,
         .request = request,
-        .has_both_shares = !request->no_totals && has_frame_key(&table->keys),
+        .has_both_shares = !request->no_totals && sort_keys_have_frame(&table->keys),
         .has_amount = weight_differs_from_samples(selection),
     };
     add_columns(&layout);

@@ -96,6 +96,7 @@ struct call_tree call_tree_build(const struct analysis *analysis, const cell_vec
     static const struct stack_visitor visitor = {enter, leave, arrive};
     struct call_tree tree = {analysis};
     struct growth growth = {&tree, flags};
+    vec_reserve(&tree.nodes, 2 * analysis->profile->stacks.count); /* free until it is used */
     vec_resize(&tree.nodes, 1);
     vec_resize(&tree.self_costs, 1);
     vec_push(&growth.path, 0);

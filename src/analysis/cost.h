@@ -19,12 +19,13 @@ static inline struct cost cost_of_sample(const struct profile_sample *sample) {
     bool in_system = sample->state == STATE_RUNNING &&
                      (sample->mode == MODE_SYSTEM || sample->mode == MODE_INTERRUPT);
     double weight = (double)sample->weight;
+    double each = sample->observations == 1 ? weight : weight / (double)sample->observations;
     return (struct cost){
         .weight = sample->weight,
         .observations = sample->observations,
         .system = in_system ? sample->weight : 0,
         .sampled = sample->exact ? 0 : sample->weight,
-        .variance = sample->exact ? 0 : weight * weight / (double)sample->observations,
+        .variance = sample->exact ? 0 : weight * each,
     };
 }
 

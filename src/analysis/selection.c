@@ -4,57 +4,86 @@
 
 #include <math.h>
 
-/* What sets a sample's cell apart, besides its stack. */
-struct cell_group {
-    uint32_t event, thread, cpu;
-    uint16_t state, kept;
-};
-
 struct gathered_cell {
     struct cell cell;
     uint32_t event;
     bool kept;
 };
 
+/* A large profile's cells do not fit the cache. Costs are added in batches, so that the waits for
+ * their memory overlap. */
+enum { BATCH_SIZE = 64 };
+
+struct addition {
+    uint64_t key;
+    uint32_t cell;
+    struct gathered_cell value;
+};
+
 struct gathering {
     const struct analysis *analysis;
     unsigned details;
     bool filtered;
-    struct intern_table groups;
-    struct cell_group last_group;
-    uint32_t last_group_id;
+    struct map places, groups;
     struct map ids; /* by group and stack */
     VEC(struct gathered_cell) cells;
+    struct addition batch[BATCH_SIZE];
+    size_t batched;
     uint64_t kept_weight; /* of the current sample */
     bool kept_any;
 };
 
-static uint32_t group_of(struct gathering *gathering, const struct profile_sample *sample,
-                         bool kept) {
-    struct cell_group group = {
-        .event = sample->event,
-        .thread = kept && gathering->details & DETAIL_THREAD ? sample->thread : 0,
-        .cpu = kept && gathering->details & DETAIL_CPU ? (uint32_t)sample->cpu : 0,
-        .state = (uint16_t)sample->state,
-        .kept = kept,
-    };
-    if (!gathering->last_group_id || memcmp(&group, &gathering->last_group, sizeof group) != 0) {
-        gathering->last_group = group;
-        gathering->last_group_id = intern_bytes(&gathering->groups, &group, sizeof group);
-    }
-    return gathering->last_group_id;
+/* A number above 0 for each distinct key. */
+static uint32_t number_of(struct map *numbers, uint64_t key) {
+    uint64_t number = map_get(numbers, key);
+    return (uint32_t)(number ? number : map_get_or_put(numbers, key, numbers->count + 1));
 }
 
-static void add_cost(struct gathering *gathering, const struct profile_sample *sample, bool kept,
-                     const struct cost *cost) {
-    uint64_t key = map_pair(group_of(gathering, sample, kept), sample->stack);
-    uint64_t id = map_get(&gathering->ids, key);
+/* What sets a sample's cell apart, besides its stack. */
+static uint32_t group_of(struct gathering *gathering, const struct profile_sample *sample,
+                         bool kept) {
+    uint32_t kind = (sample->event * STATE_COUNT + sample->state) * 2 + kept;
+    if (!gathering->details)
+        return kind;
+    uint32_t thread = kept && gathering->details & DETAIL_THREAD ? sample->thread : 0;
+    uint32_t cpu = kept && gathering->details & DETAIL_CPU ? (uint32_t)sample->cpu : 0;
+    return number_of(&gathering->groups,
+                     map_pair(kind, number_of(&gathering->places, map_pair(thread, cpu))));
+}
+
+static void find_cell(struct gathering *gathering, struct addition *addition) {
+    uint64_t id = map_get(&gathering->ids, addition->key);
     if (!id) {
-        struct cell cell = {sample->stack, sample->thread, sample->cpu, sample->state};
-        vec_push(&gathering->cells, (struct gathered_cell){cell, sample->event, kept});
-        map_put(&gathering->ids, key, id = gathering->cells.count);
+        vec_push(&gathering->cells, addition->value);
+        vec_last(&gathering->cells).cell.cost = (struct cost){0};
+        map_put(&gathering->ids, addition->key, id = gathering->cells.count);
     }
-    cost_add(&gathering->cells.items[id - 1].cell.cost, cost);
+    addition->cell = (uint32_t)id - 1;
+    const struct cost *cost = &gathering->cells.items[addition->cell].cell.cost;
+    __builtin_prefetch(&cost->weight);
+    __builtin_prefetch(&cost->variance);
+}
+
+static void add_batch(struct gathering *gathering) {
+    struct addition *batch = gathering->batch;
+    for (size_t i = 0; i < gathering->batched; i++)
+        find_cell(gathering, &batch[i]);
+    for (size_t i = 0; i < gathering->batched; i++)
+        cost_add(&gathering->cells.items[batch[i].cell].cell.cost, &batch[i].value.cell.cost);
+    gathering->batched = 0;
+}
+
+static inline void add_cost(struct gathering *gathering, const struct profile_sample *sample,
+                            bool kept, struct cost cost) {
+    uint64_t key = map_pair(group_of(gathering, sample, kept), sample->stack);
+    if (gathering->ids.count)
+        __builtin_prefetch(&gathering->ids.entries[map_home(&gathering->ids, key)]);
+    struct addition *addition = &gathering->batch[gathering->batched++];
+    addition->key = key;
+    addition->value = (struct gathered_cell){
+        {sample->stack, sample->thread, sample->cpu, sample->state, cost}, sample->event, kept};
+    if (gathering->batched == BATCH_SIZE)
+        add_batch(gathering);
 }
 
 static void note_kept_piece(void *context, const struct profile_sample *piece) {
@@ -63,8 +92,8 @@ static void note_kept_piece(void *context, const struct profile_sample *piece) {
     gathering->kept_any = true;
 }
 
-static void gather_filtered(struct gathering *gathering, const struct profile_sample *sample,
-                            struct cost *rest) {
+static void gather_filtered(struct gathering *gathering, const struct profile_sample *sample) {
+    struct cost rest = cost_of_sample(sample);
     gathering->kept_weight = 0;
     gathering->kept_any = false;
     filter_sample(gathering->analysis, sample, note_kept_piece, gathering);
@@ -72,20 +101,19 @@ static void gather_filtered(struct gathering *gathering, const struct profile_sa
         struct profile_sample piece = *sample;
         piece.weight = gathering->kept_weight;
         struct cost kept = cost_of_sample(&piece);
-        add_cost(gathering, sample, true, &kept);
-        cost_subtract(rest, &kept);
+        add_cost(gathering, sample, true, kept);
+        cost_subtract(&rest, &kept);
     }
-    if (rest->weight || rest->observations)
+    if (rest.weight || rest.observations)
         add_cost(gathering, sample, false, rest);
 }
 
 static void gather_sample(void *context, const struct profile_sample *sample) {
     struct gathering *gathering = context;
-    struct cost cost = cost_of_sample(sample);
     if (gathering->filtered)
-        gather_filtered(gathering, sample, &cost);
+        gather_filtered(gathering, sample);
     else
-        add_cost(gathering, sample, true, &cost);
+        add_cost(gathering, sample, true, cost_of_sample(sample));
 }
 
 static bool is_doubtful(const struct profile *profile, uint32_t stack) {
@@ -124,8 +152,10 @@ void selections_gather(const struct analysis *analysis, unsigned details,
     struct gathering gathering = {analysis, details | details_of_roots(&analysis->settings->by),
                                   settings_filter_samples(analysis->settings)};
     profile_scan(profile, gather_sample, &gathering);
+    add_batch(&gathering);
     map_free(&gathering.ids);
-    intern_table_free(&gathering.groups);
+    map_free(&gathering.places);
+    map_free(&gathering.groups);
 
     struct selection *all = xcalloc(profile->events.count + 1, sizeof *all);
     vec_each (cell, &gathering.cells)

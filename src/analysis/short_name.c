@@ -50,6 +50,12 @@ static void copy_to(struct shortener *s, const char *until) {
     s->next = until;
 }
 
+static const char *word_end(const struct shortener *s, const char *at) {
+    while (at < s->end && is_word(*at))
+        at++;
+    return at;
+}
+
 /* The end of "operator<<" or the like at `at`, or NULL if there is none. */
 static const char *operator_end(const struct shortener *s, const char *at) {
     static const char *const signs[] = {"()", "[]", "<=>", "<<=", ">>=", "->*", "<<", ">>",
@@ -80,6 +86,10 @@ static const char *false_angles_end(const struct shortener *s, const char *at) {
 static const char *group_end(const struct shortener *s, const char *at) {
     size_t brackets = 0, angles = 0;
     while (at < s->end) {
+        if (is_word(*at) && *at != 'o') {
+            at = word_end(s, at);
+            continue;
+        }
         const char *after = brackets || angles ? false_angles_end(s, at) : NULL;
         if (after) {
             at = after;
@@ -207,7 +217,7 @@ static void take_operator(struct shortener *s, const char *end) {
 }
 
 static bool sees_rust_hash(const struct shortener *s) {
-    return sees(s, "::h") && s->end - s->next == 3 + RUST_HASH_DIGITS &&
+    return s->end - s->next == 3 + RUST_HASH_DIGITS && sees(s, "::h") &&
            strspn(s->next + 3, HEX_DIGITS) >= RUST_HASH_DIGITS;
 }
 
@@ -218,10 +228,12 @@ static bool shorten(struct shortener *s) {
         const char *after_operator = operator_end(s, s->next);
         if (after_operator) {
             take_operator(s, after_operator);
+        } else if (is_word(c)) {
+            copy_to(s, word_end(s, s->next));
         } else if (is_one_of(c, "<([{")) {
             if (!take_group(s))
                 return false;
-        } else if (is_word(c) || is_one_of(c, s->rust_nesting ? ":&*+-> ,;'=!" : ":.~*& /@'-")) {
+        } else if (is_one_of(c, s->rust_nesting ? ":&*+-> ,;'=!" : ":.~*& /@'-")) {
             copy_to(s, s->next + 1);
             if (c == ' ' && !s->past_return_type)
                 s->after_space = s->out->count;
@@ -237,7 +249,7 @@ static void take_special_prefix(struct shortener *s) {
         "non-virtual thunk to ",  "virtual thunk to ",      "covariant return thunk to ",
         "transaction clone for ", "TLS init function for ", "TLS wrapper function for "};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (sees(s, prefixes[i]))
+        if (*s->next == *prefixes[i] && sees(s, prefixes[i]))
             copy_to(s, s->next + strlen(prefixes[i]));
     s->name_start = s->out->count;
 }

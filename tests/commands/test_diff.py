@@ -58,7 +58,8 @@ def test_several_runs_bring_in_their_spread(perch):
 
 
 def test_recordings_at_different_rates_compare_by_time(perch):
-    total, rows = diff(perch, run(perch, "a", {"f": 1000}), run(perch, "b", {"f": 100}, period=10 * MS))
+    sides = run(perch, "a", {"f": 1000}), run(perch, "b", {"f": 100}, period=10 * MS)
+    total, rows = diff(perch, *sides)
     assert total["change"] == 0 and not flagged(rows) and total["change_high"] > 150 * MS
 
 

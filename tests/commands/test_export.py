@@ -50,7 +50,8 @@ def speedscope(path):
 @pytest.mark.parametrize("options", [(), ("--no-inline", "--by", "thread", "--ignore", "read")])
 def test_pprof_gives_the_same_totals(recording, options):
     top = pprof(recording, "-top", "-unit=ns", "-nodefraction=0", export=options)
-    rows = re.findall(r"^ *(\d+)(?:ns)? +\S+% +\S+% +(\d+)ns +\S+%  (.*?)(?: \(inline\))?$", top, re.M)
+    rows = re.findall(r"^ *(\d+)(?:ns)? +\S+% +\S+% +(\d+)ns +\S+%  (.*?)(?: \(inline\))?$",
+                      top, re.M)
     assert {name: (int(flat), int(total)) for flat, total, name in rows} == expected(
         recording, *options)
     assert "File: app\n" in top and "Type: cpu\n" in top

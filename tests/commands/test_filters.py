@@ -47,7 +47,8 @@ def test_a_full_name_with_commas_is_one_name(recording):
 
 def test_shares_stay_shares_of_the_whole_unless_relative(recording):
     assert recording.rows("--pid", "20")["script"]["self_percent"] == 20
-    assert recording.rows("--pid", "20", "--percentage", "relative")["script"]["self_percent"] == 100
+    relative = recording.rows("--pid", "20", "--percentage", "relative")
+    assert relative["script"]["self_percent"] == 100
     assert "kept 200 samples (20.0%)" in recording.read("report", "--pid", "20")
 
 
@@ -119,8 +120,8 @@ def test_waits_are_ranked_by_their_paths(wall):
 
 def test_a_range_of_time_cuts_waits(wall):
     stacks = wall.stacks("--time", "0.9,1.7")
-    assert [stacks.through(name).total for name in ("lock_row", "flush", "next_job", "compute")] == [
-        700, 100, 200, 0]
+    expected = {"lock_row": 700, "flush": 100, "next_job": 200, "compute": 0}
+    assert {name: stacks.through(name).total for name in expected} == expected
 
 
 def test_threads_that_never_ran_can_be_left_out(wall):

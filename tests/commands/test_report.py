@@ -127,8 +127,8 @@ def test_the_header_says_what_bends_the_figures(perch):
         assert fact in text
     assert re.search(r" -  f +app", text)
     info = recording.info()
-    assert {key: info[key] for key in ("samples", "lost", "throttled", "truncated", "doubtful")} == {
-        "samples": 1000, "lost": 250, "throttled": 2, "truncated": 150, "doubtful": 50}
+    counts = {"samples": 1000, "lost": 250, "throttled": 2, "truncated": 150, "doubtful": 50}
+    assert {key: info[key] for key in counts} == counts
     assert info["truncated_by_reason"] == {"no_unwind_info": 150} and info["unseen_percent"] == 75
 
 
@@ -205,7 +205,7 @@ def test_names_stay_text(perch):
 
 def on_a_terminal(perch, *arguments, **environment):
     outer, inner = pty.openpty()
-    subprocess.run(["stty", "cols", "60"], stdin=inner, check=True)
+    subprocess.run(["stty", "cols", "70"], stdin=inner, check=True)
     perch.run(*arguments, stdout=inner, env={"TERM": "xterm", "PAGER": "", **environment})
     os.close(inner)
     with open(outer, "rb", buffering=0) as screen:
@@ -217,7 +217,7 @@ def test_colour_pager_and_width_only_on_a_terminal(perch):
     assert "\x1b[" in on_a_terminal(perch, "report", "--stdio")
     plain = on_a_terminal(perch, "report", "--stdio", NO_COLOR="1")
     assert "\x1b" not in plain and re.search("sta\\w*…x+_end", plain)
-    assert max(map(len, plain.splitlines())) <= 60
+    assert max(map(len, plain.splitlines())) <= 70
     assert "OF STACKS" in on_a_terminal(perch, "report", "--stdio", PAGER="tr a-z A-Z").replace(
         "\r\n", " ")
     piped = perch.run("report", env={"TERM": "xterm", "PAGER": "tr a-z A-Z"}).stdout

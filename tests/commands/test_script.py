@@ -23,7 +23,8 @@ def recording(perch):
     main = Frame("main", file="/src/a.c", line=0x12, start=0x1000,
                  inlined=(Frame("step(int)", file="/src/b.h", line=3),))
     segment = Segment().add([truncated(), "f"], time=5 * MS, cpu=-1)
-    return save(perch, segment.add([main, kernel("sys_read")], tid=11, comm="io one", cpu=2, time=0))
+    segment.add([main, kernel("sys_read")], tid=11, comm="io one", cpu=2, time=0)
+    return save(perch, segment)
 
 
 def test_samples_come_in_order_of_time_as_perf_prints_them(recording):
@@ -39,7 +40,8 @@ def test_samples_come_in_order_of_time_as_perf_prints_them(recording):
 
 
 @pytest.mark.parametrize("options, text", [
-    ("-F pid,tid,time --reltime --ns", "   10/11        0.000000000: \n   10/10        0.005000000: \n"),
+    ("-F pid,tid,time --reltime --ns",
+     "   10/11        0.000000000: \n   10/10        0.005000000: \n"),
     ("-F comm,sym -G", "          io one   sys_read\n             app   f\n"),
     ("-F sym,srcline --tid 11 --fold-kernel --max-stack 1", "\n\t step (inlined)\n  b.h:3\n\n"),
     ("-F -comm,-cpu,-time,-ip,-sym,-dso,+state --tid 11", "   11    1000000 cpu-clock: running \n"),

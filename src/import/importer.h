@@ -1,0 +1,29 @@
+/* What a source of profiles provides. A new one is a file, and a row in import.c. */
+#ifndef PERCH_IMPORT_IMPORTER_H
+#define PERCH_IMPORT_IMPORTER_H
+
+#include "base/cursor.h"
+#include "base/error.h"
+
+#include <stdio.h>
+
+enum { IMPORT_HEAD_SIZE = 64 * 1024 };
+
+#define UNKNOWN_FORMAT "not a perch recording, perf.data, pprof or folded stacks"
+
+struct import_options {
+    const char *image; /* the firmware's ELF file or linker map, or NULL */
+};
+
+struct importer {
+    /* `head` is the file's first IMPORT_HEAD_SIZE bytes, or all of a shorter one. */
+    bool (*recognises)(struct cursor head);
+    /* Writes a recording to `output`. `input` is seekable and at its start; both stay the caller's.
+     * Caveats go into the recording as notes. The caller puts the file's name before an error. */
+    bool (*run)(FILE *input, const struct import_options *options, FILE *output,
+                struct error *error);
+};
+
+extern const struct importer perf_data_importer, pprof_importer, folded_importer;
+
+#endif

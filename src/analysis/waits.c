@@ -71,7 +71,7 @@ static struct wait_path path_to(const struct ranking *ranking, const struct step
 }
 
 size_t wait_paths_rank(const struct analysis *analysis, const cell_vec *cells, size_t limit,
-                       wait_path_vec *paths) {
+                       double least_weight, wait_path_vec *paths) {
     static const struct stack_visitor visitor = {enter, leave, arrive};
     cell_vec waits = {0};
     vec_each (cell, cells)
@@ -88,7 +88,8 @@ size_t wait_paths_rank(const struct analysis *analysis, const cell_vec *cells, s
             vec_push(&ends, step);
     vec_sort(&ends, compare_steps);
     size_t count = ends.count;
-    for (size_t i = 0; i < MIN_OF(count, limit); i++)
+    for (size_t i = 0;
+         i < MIN_OF(count, limit) && (double)ends.items[i]->cost.weight >= least_weight; i++)
         vec_push(paths, path_to(&ranking, ends.items[i]));
     vec_free(&ends);
     vec_free(&waits);

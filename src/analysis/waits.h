@@ -14,10 +14,10 @@ struct wait_path {
 
 typedef VEC(struct wait_path) wait_path_vec;
 
-/* Adds the `limit` longest, and returns how many there are in all. The cells must have
- * DETAIL_THREAD. */
+/* Adds the `limit` longest of those that weigh at least `least_weight`, and returns how many there
+ * are in all. The cells must have DETAIL_THREAD. */
 size_t wait_paths_rank(const struct analysis *analysis, const cell_vec *cells, size_t limit,
-                       wait_path_vec *paths);
+                       double least_weight, wait_path_vec *paths);
 void wait_paths_free(wait_path_vec *paths);
 
 #endif

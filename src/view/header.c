@@ -131,7 +131,7 @@ static void add_unseen(const struct selection *selection, string_vec *sentences)
                         : event->tallies[TALLY_LOST] ? ", lost samples included"
                         : event->tallies[TALLY_THROTTLED]
                             ? ", the time when sampling was throttled included"
-                            : ", as in threads and processes that ended before their next sample";
+                            : ", as happens with short-lived threads and late timers";
     vec_push(sentences, xasprintf("%s of the %s (%s) went unseen%s. Shares are of the rest.",
                                   format_percent(percent).text,
                                   event->unit == UNIT_NANOSECONDS ? "CPU time" : "events",

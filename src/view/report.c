@@ -7,8 +7,6 @@ enum {
     CALLERS_DEPTH = 200,     /* each level looks at every stack again */
 };
 
-#define DEFAULT_BRANCH_PERCENT 0.5
-
 unsigned report_details(const struct report_request *request, const struct profile *profile) {
     unsigned details = sort_keys_details(&request->keys);
     vec_each (event, &profile->events)
@@ -30,6 +28,13 @@ struct histogram report_table(const struct analysis *analysis, const struct sele
     return table;
 }
 
+double report_least_weight(const struct report_request *request, const struct selection *selection,
+                           double percent, const struct cost *shown) {
+    return request->percent_limit < 0
+               ? percent / 100 * (double)shown->weight
+               : request->percent_limit / 100 * (double)selection->base.weight;
+}
+
 static branch_vec tree_tops(const struct call_tree *tree, const struct report_request *request) {
     branch_vec tops = {0};
     bool of_totals = request->tree_symbols || request->order == ORDER_BY_TOTAL;
@@ -48,9 +53,7 @@ static struct outline_limits tree_limits(const branch_vec *tops, const struct se
     const struct cost *shown =
         request->tree_symbols && tops->count ? &tops->items[0].total : &selection->kept;
     struct outline_limits limits = {
-        .weight = request->percent_limit < 0
-                      ? DEFAULT_BRANCH_PERCENT / 100 * (double)shown->weight
-                      : request->percent_limit / 100 * (double)selection->base.weight,
+        .weight = report_least_weight(request, selection, SMALLEST_BRANCH_PERCENT, shown),
         .depth = request->tree_depth,
     };
     if (!limits.depth)

@@ -26,6 +26,11 @@ struct report_request {
     bool no_header, no_table, no_totals, show_samples;
 };
 
+/* Text leaves out what has less of the kept samples, unless a limit is asked for. */
+#define SMALLEST_SELF_PERCENT 0.1
+#define SMALLEST_TOTAL_PERCENT 1.0
+#define SMALLEST_BRANCH_PERCENT 0.5
+
 #define DEFAULT_REPORT ((struct report_request){DEFAULT_SORT_KEYS, .percent_limit = DEFAULT_LIMIT})
 
 /* The enum detail that the selections need. */
@@ -33,6 +38,9 @@ unsigned report_details(const struct report_request *request, const struct profi
 /* The rows, in order and down to a limit that was asked for. */
 struct histogram report_table(const struct analysis *analysis, const struct selection *selection,
                               const struct report_request *request);
+/* The weight below which to leave things out: by the request's limit, else `percent` of `shown`. */
+double report_least_weight(const struct report_request *request, const struct selection *selection,
+                           double percent, const struct cost *shown);
 outline report_outline(const struct analysis *analysis, const struct selection *selection,
                        const struct report_request *request);
 /* The share of `cost` that ran in the kernel; NAN if the kernel was not sampled. */
@@ -51,6 +59,6 @@ void print_table(const struct page *page, const struct histogram *table,
 void print_tree(const struct page *page, const struct analysis *analysis,
                 const struct selection *selection, const struct report_request *request);
 void print_waits(const struct page *page, const struct analysis *analysis,
-                 const struct selection *selection, size_t limit);
+                 const struct selection *selection, const struct report_request *request);
 
 #endif

@@ -3,13 +3,13 @@
 #include "view/report.h"
 #include "view/summary.h"
 
-enum { SUMMARY_ROWS = 5, SUMMARY_WAITS = 3, REPORT_WAITS = 12 };
+enum { SUMMARY_ROWS = 5 };
 
 struct report_text {
     const struct page *page;
     const struct analysis *analysis;
     const struct report_request *request;
-    bool is_summary;
+    bool without_notes;
 };
 
 static void print_header(const struct report_text *report, const struct selection *selection,
@@ -47,7 +47,7 @@ static void print_event(const struct report_text *report, const struct selection
     if (!request->no_table)
         table = report_table(report->analysis, selection, request);
     if (!request->no_header) {
-        bool with_notes = *is_first && !report->is_summary;
+        bool with_notes = *is_first && !report->without_notes;
         begin_part(page, is_first);
         print_header(report, selection, &table, with_notes);
     }
@@ -62,10 +62,7 @@ static void print_event(const struct report_text *report, const struct selection
     } else if (selection->event->flags & EVENT_WALL && has_waits(selection) &&
                sort_keys_have(&request->keys, SORT_SYMBOL)) {
         begin_part(page, is_first);
-        print_waits(page, report->analysis, selection,
-                    report->is_summary            ? SUMMARY_WAITS
-                    : request->percent_limit == 0 ? SIZE_MAX
-                                                  : REPORT_WAITS);
+        print_waits(page, report->analysis, selection, request);
     }
 }
 

@@ -3,10 +3,6 @@
 #include "view/number.h"
 #include "view/report.h"
 
-/* Of the kept samples. */
-#define SMALLEST_SELF_PERCENT 0.1
-#define SMALLEST_TOTAL_PERCENT 1.0
-
 struct table_layout {
     struct text_table text;
     const struct histogram *table;

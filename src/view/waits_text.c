@@ -4,6 +4,7 @@
 #include "view/number.h"
 #include "view/report.h"
 
+enum { MOST_PATHS = 20 };
 enum { LEAST_FRAMES = 8, MOST_FRAMES = 24, FIGURES_WIDTH = 48, DEFAULT_PATH_WIDTH = 100 };
 
 static size_t shared_frames(const u32_vec *a, const u32_vec *b) {
@@ -46,17 +47,35 @@ static void add_path(struct text_table *text, const struct analysis *analysis,
                 text_table_cell(text, INK_PLAIN, "");
             line.count = 0;
         }
-        buffer_printf(&line, "%s%s", i ? " ← " : "", name);
+        buffer_printf(&line, "%s%s", !i ? "" : line.count ? " ← " : "← ", name);
     }
     buffer_append_text(&line, count < symbols->count ? " ← …" : "");
     text_table_cell(text, INK_PLAIN, buffer_text(&line));
     vec_free(&line);
 }
 
+static bool has_threads_that_only_wait(const struct analysis *analysis,
+                                       const struct selection *selection) {
+    struct map threads = {0}, ran = {0};
+    vec_each (cell, &selection->cells) {
+        map_put(&threads, analysis->threads[cell->thread].thread, true);
+        if (cell->state == STATE_RUNNING)
+            map_put(&ran, analysis->threads[cell->thread].thread, true);
+    }
+    bool found = ran.count && ran.count < threads.count;
+    map_free(&threads);
+    map_free(&ran);
+    return found;
+}
+
 void print_waits(const struct page *page, const struct analysis *analysis,
-                 const struct selection *selection, size_t limit) {
+                 const struct selection *selection, const struct report_request *request) {
+    size_t limit = request->row_limit           ? (request->row_limit + 1) / 2
+                   : request->percent_limit < 0 ? MOST_PATHS
+                                                : SIZE_MAX;
+    double least = report_least_weight(request, selection, SMALLEST_SELF_PERCENT, &selection->kept);
     wait_path_vec paths = {0};
-    size_t count = wait_paths_rank(analysis, &selection->cells, limit, &paths);
+    size_t count = wait_paths_rank(analysis, &selection->cells, limit, least, &paths);
     size_t width = page->width > FIGURES_WIDTH ? page->width - FIGURES_WIDTH : DEFAULT_PATH_WIDTH;
     struct text_table text = {0};
     add_share_columns(&text, "waits");
@@ -68,10 +87,11 @@ void print_waits(const struct page *page, const struct analysis *analysis,
         add_path(&text, analysis, &path->symbols, frames_to_show(&paths, path), width);
     }
     text_table_print(&text, page);
-    if (count > paths.count)
-        page_print(page, INK_FAINT, "  Paths with shorter waits: %s.%s",
-                   format_count((double)(count - paths.count)).text,
-                   analysis->settings->no_idle ? ""
-                                               : " --no-idle leaves out threads that never ran.");
+    if (count > paths.count && !request->row_limit && !request->no_header)
+        page_print(page, INK_FAINT, "  Paths with shorter waits: %s. --percent-limit 0 shows them.",
+                   format_count((double)(count - paths.count)).text);
+    if (!analysis->settings->no_idle && !request->no_header &&
+        has_threads_that_only_wait(analysis, selection))
+        page_print(page, INK_FAINT, "  --no-idle leaves out the threads that never ran.");
     wait_paths_free(&paths);
 }

@@ -115,7 +115,8 @@ def test_waits_are_ranked_by_their_paths(wall):
     assert [" ".join(line.split()) for line in waits] == [
         "50.0% 2.00 s idler +1 futex_wait ← next_job ← pool",
         "25.0% 1.00 s app futex_wait ← lock_row ← main",
-        "10.0% 400 ms app futex_wait ← flush ← main"]
+        "10.0% 400 ms app futex_wait ← flush ← main",
+        "--no-idle leaves out the threads that never ran."]
 
 
 def test_a_range_of_time_cuts_waits(wall):

@@ -1,6 +1,7 @@
 #include "cli/input.h"
 
 #include "base/text.h"
+#include "import/import.h"
 #include "os/file.h"
 #include "os/path.h"
 #include "os/terminal.h"
@@ -83,18 +84,31 @@ static FILE *copy_to_scratch(FILE *stream, const char *name, struct error *error
     return copy;
 }
 
-static bool add_file(struct profile *profile, const char *path, struct error *error) {
-    const char *name = text_equal(path, "-") ? "standard input" : path;
+static const char *name_of(const char *path) {
+    return text_equal(path, "-") ? "standard input" : path;
+}
+
+FILE *input_open_recording(const char *path, const struct import_options *options,
+                           struct error *error) {
+    const char *name = name_of(path);
     FILE *file = path_open_input(path);
-    if (!file)
-        return error_system(error, errno, "cannot open %s", name);
+    if (!file) {
+        error_fill(error, errno, false, "cannot open %s", name);
+        return NULL;
+    }
     if (stream_is_terminal(file)) {
         fclose(file);
-        return error_set(error, "%s is a terminal, not a recording", name);
+        error_fill(error, 0, false, "%s is a terminal, not a recording", name);
+        return NULL;
     }
     if (!stream_is_whole_file(file))
         file = copy_to_scratch(file, name, error);
-    return file && profile_add(profile, file, name, error);
+    return file ? import_as_recording(file, name, options, error) : NULL;
+}
+
+static bool add_file(struct profile *profile, const char *path, struct error *error) {
+    FILE *file = input_open_recording(path, &(struct import_options){0}, error);
+    return file && profile_add(profile, file, name_of(path), error);
 }
 
 static bool check_default_input(struct error *error) {

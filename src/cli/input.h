@@ -2,6 +2,7 @@
 #ifndef PERCH_CLI_INPUT_H
 #define PERCH_CLI_INPUT_H
 
+#include "import/importer.h"
 #include "profile/profile.h"
 
 #define DEFAULT_INPUT "perch.data"
@@ -9,6 +10,9 @@
 /* All of `paths` as one profile; DEFAULT_INPUT if there are none. A path may be a file, a folder of
  * recordings, "-" for standard input, or several of these joined by commas. */
 struct profile *input_open(const text_vec *paths, struct error *error);
+/* One file, or "-", as a recording at its start; another tool's profile is imported. */
+FILE *input_open_recording(const char *path, const struct import_options *options,
+                           struct error *error);
 /* Adds the files that one such path stands for. */
 bool input_expand(const char *path, string_vec *files, struct error *error);
 /* For a word that may also be a function's name: whether it is meant as an input. A program or a

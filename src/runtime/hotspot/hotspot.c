@@ -1,0 +1,91 @@
+#include "runtime/hotspot/hotspot.h"
+
+#include "base/text.h"
+#include "os/proc.h"
+#include "runtime/hotspot/frames.h"
+
+#define FALL_BACK                                                                         \
+    "; its stacks follow frame pointers and are named from its perf map, if it has them " \
+    "(-XX:+PreserveFramePointer, jcmd PID Compiler.perfmap)"
+
+struct hotspot {
+    struct runtime runtime;
+    enum vm_outcome state;
+    struct vm vm;
+};
+
+static struct hotspot *hotspot_of(struct runtime *runtime) {
+    return CONTAINER_OF(runtime, struct hotspot, runtime);
+}
+
+static bool has_ended(int pid) {
+    char *memory = proc_status_field(pid, "VmSize");
+    bool ended = !memory;
+    free(memory);
+    return ended;
+}
+
+static void explain(const struct hotspot *self, const struct error *error) {
+    char *text;
+    if (self->state == VM_UNKNOWN_LAYOUT)
+        text = xasprintf("a JVM's layout is unknown, as %s" FALL_BACK, error->message);
+    else if (has_ended(self->vm.pid))
+        text = xstrdup("a JVM ended before it could be read, so its Java frames have no names");
+    else
+        text = xstrdup("a JVM's memory may not be read (perch doctor says why)" FALL_BACK);
+    self->vm.host->note(self->vm.host, text);
+    free(text);
+}
+
+/* A VM that has just been loaded cannot be told from an unknown one until it runs code of its own.
+ */
+static bool try_to_open(struct hotspot *self, bool runs_code) {
+    if (self->state != VM_NOT_READY)
+        return self->state == VM_OPEN;
+    struct error error;
+    enum vm_outcome outcome = vm_open(&self->vm, self->runtime.process->start,
+                                      self->runtime.process->was_running, &error);
+    if (outcome == VM_OPEN || runs_code)
+        self->state = outcome;
+    if (self->state > VM_NOT_READY)
+        explain(self, &error);
+    return self->state == VM_OPEN;
+}
+
+static struct runtime *claim(const struct runtime_process *process,
+                             const struct runtime_mapping *mapping) {
+    if (!process->host->live || !mapping->binary ||
+        !text_starts_with(path_basename(mapping->path), "libjvm.so"))
+        return NULL;
+    struct hotspot *self = xcalloc(1, sizeof *self);
+    *self = (struct hotspot){{process}, VM_NOT_READY, {process->pid, process->host}};
+    if (binary_arch(mapping->binary) == ARCH_X86_64)
+        vm_symbols_find(mapping->binary, mapping->bias, &self->vm.symbols);
+    if (process->was_running)
+        try_to_open(self, false);
+    return &self->runtime;
+}
+
+static bool step(struct runtime *runtime, struct walk *walk, const struct code_range *range,
+                 enum step *step) {
+    struct hotspot *self = hotspot_of(runtime);
+    if (!try_to_open(self, true) || walk->machine != &machine_x86_64 ||
+        !vm_heap_of(&self->vm, walk_address(walk)))
+        return false;
+    *step = frames_walk(&self->vm, walk);
+    return true;
+}
+
+static void settle(struct runtime *runtime, bool last) {
+    struct hotspot *self = hotspot_of(runtime);
+    if (self->state == VM_OPEN)
+        vm_tidy(&self->vm);
+}
+
+static void free_hotspot(struct runtime *runtime) {
+    vm_close(&hotspot_of(runtime)->vm);
+    free(hotspot_of(runtime));
+}
+
+const struct runtime_kind hotspot_kind = {
+    .claim = claim, .step = step, .settle = settle, .free = free_hotspot};

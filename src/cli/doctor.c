@@ -1,7 +1,6 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "event/checkup.h"
-#include "event/find_binary.h"
 #include "view/json.h"
 
 enum { TOPIC_WIDTH = 19, MARK_WIDTH = 5 };
@@ -58,14 +57,6 @@ static void print_json(const struct checkup *checkup) {
     json_close(&json);
 }
 
-static bool check_program(struct checkup *checkup, const char *name, struct error *error) {
-    char *path = find_binary(name);
-    bool checked = path ? checkup_program(checkup, path, error)
-                        : error_set(error, "there is no file, program or library '%s'", name);
-    free(path);
-    return checked;
-}
-
 static int run(const struct command *command, char **words) {
     int format = FORMAT_TEXT, status = STATUS_DONE;
     text_vec programs = {0};
@@ -76,7 +67,7 @@ static int run(const struct command *command, char **words) {
     checkup_machine(&checkup);
     checkup_c_library(&checkup);
     vec_each (program, &programs)
-        if (!check_program(&checkup, *program, &error))
+        if (!checkup_program(&checkup, *program, &error))
             status = print_error(&error);
     (format == FORMAT_JSON ? print_json : print_text)(&checkup);
     checkup_free(&checkup);

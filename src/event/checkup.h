@@ -21,8 +21,8 @@ struct checkup {
 
 /* Looks, and tries harmless calls on perch itself. Changes nothing. */
 void checkup_machine(struct checkup *checkup);
-/* Whether this ELF file can be unwound and named. */
-bool checkup_program(struct checkup *checkup, const char *path, struct error *error);
+/* Whether this file, program or library can be unwound and named. */
+bool checkup_program(struct checkup *checkup, const char *name, struct error *error);
 /* The same for the C library, which nearly every stack passes through. */
 void checkup_c_library(struct checkup *checkup);
 void checkup_free(struct checkup *checkup);

@@ -4,9 +4,6 @@
 #include "event/find_binary.h"
 #include "object/debug_file.h"
 #include "object/elf_section.h"
-#include "os/file.h"
-
-#include <errno.h>
 
 #define USE_DEBUGINFOD "export DEBUGINFOD_URLS=https://debuginfod.elfutils.org/"
 
@@ -30,19 +27,13 @@ static void add_contents(const struct binary *binary, struct contents *contents)
     elf_end(elf);
 }
 
-static bool read_contents(const char *path, struct contents *contents, struct error *error) {
-    int fd = file_open_regular(path);
-    if (fd < 0)
-        return error_system(error, errno, "cannot read %s", path);
-    struct binary *binary = binary_open(fd, path, -1, error);
-    if (!binary)
-        return false;
+static struct contents read_contents(const struct binary *binary) {
+    struct contents contents = {0};
     struct binary *debug = debug_file_open(binary, NULL);
-    add_contents(binary, contents);
-    add_contents(debug, contents);
+    add_contents(binary, &contents);
+    add_contents(debug, &contents);
     binary_free(debug);
-    binary_free(binary);
-    return true;
+    return contents;
 }
 
 static bool has_debuginfod(void) {
@@ -66,10 +57,12 @@ static void add_debug_finding(struct checkup *checkup, const char *path, struct 
                         remedy);
 }
 
-bool checkup_program(struct checkup *checkup, const char *path, struct error *error) {
-    struct contents contents = {0};
-    if (!read_contents(path, &contents, error))
+bool checkup_program(struct checkup *checkup, const char *name, struct error *error) {
+    struct binary *binary = find_binary(name, error);
+    if (!binary)
         return false;
+    const char *path = binary_path(binary);
+    struct contents contents = read_contents(binary);
     struct finding *finding = checkup_add(checkup, "unwind tables", "%s has %s", path,
                                           contents.unwind_tables ? "them" : "none");
     if (!contents.unwind_tables)
@@ -77,13 +70,14 @@ bool checkup_program(struct checkup *checkup, const char *path, struct error *er
                         "build it with -fasynchronous-unwind-tables");
     add_debug_finding(checkup, path, contents,
                       "build it with -g, or install its -dbgsym package, or " USE_DEBUGINFOD);
+    binary_free(binary);
     return true;
 }
 
 void checkup_c_library(struct checkup *checkup) {
-    char *path = find_binary("libc");
-    struct contents contents = {0};
-    if (path && read_contents(path, &contents, NULL))
-        add_debug_finding(checkup, path, contents, "sudo apt-get install libc6-dbg");
-    free(path);
+    struct binary *binary = find_binary("libc", NULL);
+    if (binary)
+        add_debug_finding(checkup, binary_path(binary), read_contents(binary),
+                          "sudo apt-get install libc6-dbg");
+    binary_free(binary);
 }

@@ -4,6 +4,7 @@
 #include "os/child.h"
 #include "os/file.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 static void list_library_folders(string_vec *folders) {
@@ -36,7 +37,7 @@ static char *find_library_in(const char *folder, const char *name) {
     return path;
 }
 
-char *find_binary(const char *name) {
+static char *find_path(const char *name) {
     if (strchr(name, '/') || access(name, F_OK) == 0)
         return xstrdup(name);
     char *path = child_find_program(name);
@@ -46,4 +47,16 @@ char *find_binary(const char *name) {
         path = find_library_in(folders.items[i], name);
     string_vec_free(&folders);
     return path;
+}
+
+struct binary *find_binary(const char *name, struct error *error) {
+    char *path = find_path(name);
+    int fd = path ? file_open_regular(path) : -1;
+    if (!path)
+        error_fill(error, 0, false, "there is no file, program or library '%s'", name);
+    else if (fd < 0)
+        error_fill(error, errno, false, "cannot read %s", path);
+    struct binary *binary = fd >= 0 ? binary_open(fd, path, -1, error) : NULL;
+    free(path);
+    return binary;
 }

@@ -1,8 +1,10 @@
 #ifndef PERCH_EVENT_FIND_BINARY_H
 #define PERCH_EVENT_FIND_BINARY_H
 
-/* The file that a name stands for: a path, a program on PATH, or a library such as "libc"
- * or "libssl.so.3". For the caller to free; NULL if there is none. */
-char *find_binary(const char *name);
+#include "object/binary.h"
+
+/* Opens what a name stands for: a path, a program on PATH, or a library such as "libc" or
+ * "libssl.so.3". */
+struct binary *find_binary(const char *name, struct error *error);
 
 #endif

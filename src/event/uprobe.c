@@ -9,9 +9,7 @@
 #include "object/debug_file.h"
 #include "object/demangle.h"
 #include "object/elf_symbols.h"
-#include "os/file.h"
 
-#include <errno.h>
 #include <gelf.h>
 #include <inttypes.h>
 
@@ -144,17 +142,11 @@ static bool add_probes(struct search *search, const char *base, event_list *even
     return search->matches.count || fail_unknown(search, error);
 }
 
-static bool probe_file(const char *path, const char *base, const char *function, event_list *events,
-                       struct error *error) {
-    int fd = file_open_regular(path);
-    if (fd < 0)
-        return error_system(error, errno, "cannot read %s", path);
-    struct binary *binary = binary_open(fd, path, -1, error);
-    if (!binary)
-        return false;
+static bool probe_binary(const struct binary *binary, const char *base, const char *function,
+                         event_list *events, struct error *error) {
     /* Only a build ID makes sure that its addresses are this binary's. */
     struct binary *debug = *binary_build_id(binary) ? debug_file_open(binary, NULL) : NULL;
-    struct search search = {path, function, binary_begin_elf(binary),
+    struct search search = {binary_path(binary), function, binary_begin_elf(binary),
                             debug ? binary_begin_elf(debug) : NULL};
     bool added = add_probes(&search, base, events, error);
     vec_free(&search.matches);
@@ -163,7 +155,6 @@ static bool probe_file(const char *path, const char *base, const char *function,
     elf_end(search.debug_elf);
     binary_free(debug);
     elf_end(search.elf);
-    binary_free(binary);
     return added;
 }
 
@@ -171,10 +162,10 @@ static bool probe_spelled(const char *base, event_list *events, struct error *er
     const char *file = base + strlen("uprobe:"), *colon = strchr(file, ':');
     if (!colon || colon == file || !colon[1])
         return error_usage(error, "a probe is uprobe:FILE:FUNCTION, such as uprobe:libc:malloc");
-    char *name = xstrndup(file, (size_t)(colon - file)), *path = find_binary(name);
-    bool added = path ? probe_file(path, base, colon + 1, events, error)
-                      : error_usage(error, "there is no file, program or library '%s'", name);
-    free(path);
+    char *name = xstrndup(file, (size_t)(colon - file));
+    struct binary *binary = find_binary(name, error);
+    bool added = binary && probe_binary(binary, base, colon + 1, events, error);
+    binary_free(binary);
     free(name);
     return added;
 }

@@ -12,6 +12,9 @@
 
 enum { COMPRESSED_BY_ZLIB = 1, COMPRESSED_BY_ZSTD = 2, COMPRESSION_RATIO_LIMIT = 1032 };
 
+/* Zeros after the contents, which end a last string or number that is cut short. */
+enum { PADDING = 16 };
+
 struct packing {
     uint32_t method;
     uint64_t size;
@@ -23,9 +26,9 @@ bool elf_section_header(Elf *elf, const char *name, GElf_Shdr *header) {
 }
 
 bool elf_section_allocate(struct buffer *contents, uint64_t size) {
-    uint8_t *bytes = size <= SECTION_SIZE_LIMIT ? calloc(size + 1, 1) : NULL;
+    uint8_t *bytes = size <= SECTION_SIZE_LIMIT ? calloc(size + PADDING, 1) : NULL;
     if (bytes)
-        *contents = (struct buffer){bytes, size, size + 1};
+        *contents = (struct buffer){bytes, size, size + PADDING};
     return bytes;
 }
 

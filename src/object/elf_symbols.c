@@ -4,7 +4,7 @@
 
 #include <gelf.h>
 
-enum { VERSION_HIDDEN = 0x8000 };
+enum { VERSION_HIDDEN = 0x8000, SECTION_SEARCH_LIMIT = 256 };
 
 struct code_section {
     uint64_t start, end;
@@ -52,17 +52,35 @@ static bool has_hidden_version(const struct symbol_reader *reader, int index) {
 }
 
 static uint32_t flags_of(const GElf_Sym *symbol) {
-    int binding = GELF_ST_BIND(symbol->st_info);
+    int binding = GELF_ST_BIND(symbol->st_info), type = GELF_ST_TYPE(symbol->st_info);
     return (binding == STB_WEAK ? SYMBOL_WEAK : 0) | (binding == STB_LOCAL ? SYMBOL_LOCAL : 0) |
-           (GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE ? SYMBOL_LABEL : 0) |
+           (type == STT_GNU_IFUNC ? 0 : SYMBOL_DIRECT) | (type == STT_NOTYPE ? SYMBOL_LABEL : 0) |
            (symbol->st_size ? 0 : SYMBOL_UNSIZED);
+}
+
+static bool holds(const struct code_section *section, uint64_t address) {
+    return address >= section->start && address < section->end;
+}
+
+/* Tools that remove a section leave the dynamic symbols' section numbers as they were. */
+static const struct code_section *section_of(const struct symbol_reader *reader,
+                                             const GElf_Sym *symbol, uint64_t start) {
+    if (symbol->st_shndx < reader->sections.count &&
+        holds(&reader->sections.items[symbol->st_shndx], start))
+        return &reader->sections.items[symbol->st_shndx];
+    if (symbol->st_shndx == SHN_UNDEF || GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE)
+        return NULL;
+    for (size_t i = 0; i < MIN_OF(reader->sections.count, SECTION_SEARCH_LIMIT); i++)
+        if (holds(&reader->sections.items[i], start))
+            return &reader->sections.items[i];
+    return NULL;
 }
 
 static void add_symbol(struct symbol_reader *reader, const GElf_Sym *symbol, const char *name,
                        uint32_t flags) {
-    const struct code_section *section = &reader->sections.items[symbol->st_shndx];
     uint64_t start = symbol->st_value & reader->address_mask;
-    if (start < section->start || start >= section->end)
+    const struct code_section *section = section_of(reader, symbol, start);
+    if (!section)
         return;
     uint64_t room = MIN_OF(section->end - start, UINT32_MAX);
     uint64_t size = symbol->st_size ? MIN_OF(symbol->st_size, room) : room;
@@ -71,10 +89,9 @@ static void add_symbol(struct symbol_reader *reader, const GElf_Sym *symbol, con
     symbol_table_add(reader->table, (struct symbol){start, name, (uint32_t)size, flags});
 }
 
-static bool is_code(const struct symbol_reader *reader, const GElf_Sym *symbol, const char *name) {
+static bool is_code(const GElf_Sym *symbol, const char *name) {
     int type = GELF_ST_TYPE(symbol->st_info);
-    return symbol->st_shndx < reader->sections.count &&
-           (type == STT_FUNC || type == STT_GNU_IFUNC || (type == STT_NOTYPE && !is_marker(name)));
+    return type == STT_FUNC || type == STT_GNU_IFUNC || (type == STT_NOTYPE && !is_marker(name));
 }
 
 static void read_table(struct symbol_reader *reader, Elf_Scn *section, const GElf_Shdr *header) {
@@ -89,7 +106,7 @@ static void read_table(struct symbol_reader *reader, Elf_Scn *section, const GEl
         if (!symbol.st_name || symbol.st_name >= strings->d_size)
             continue;
         const char *name = names + symbol.st_name;
-        if (!is_code(reader, &symbol, name))
+        if (!is_code(&symbol, name))
             continue;
         bool old = dynamic ? has_hidden_version(reader, i) : has_old_version(name);
         add_symbol(reader, &symbol, name, old ? SYMBOL_OLD_VERSION : 0);

@@ -1,5 +1,7 @@
 #include "object/symbol_table.h"
 
+#include "base/text.h"
+
 enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
 
 void symbol_table_add(struct symbol_table *table, struct symbol symbol) {
@@ -60,9 +62,10 @@ static void prepare(struct symbol_table *table) {
 }
 
 /* Lower is better. C libraries export `read` as a weak alias of `__read`, so underscores count for
- * more than weakness does. */
+ * more than weakness does. The vDSO's prefix tells its functions from the library's own. */
 static uint64_t obscurity(const struct symbol *symbol) {
-    uint64_t underscores = MIN_OF(strspn(symbol->name, "_"), 7);
+    uint64_t underscores =
+        text_starts_with(symbol->name, "__vdso_") ? 0 : MIN_OF(strspn(symbol->name, "_"), 7);
     uint64_t length = MIN_OF(strcspn(symbol->name, "@"), UINT32_MAX);
     return (uint64_t)(symbol->flags & ~SYMBOL_WEAK) << 40 | underscores << 33 |
            (uint64_t)(symbol->flags & SYMBOL_WEAK) << 32 | length;

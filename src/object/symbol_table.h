@@ -10,10 +10,11 @@
 enum symbol_flag {
     SYMBOL_WEAK = 1 << 0,
     SYMBOL_LOCAL = 1 << 1,
-    SYMBOL_OLD_VERSION = 1 << 2,
-    SYMBOL_LABEL = 1 << 3,   /* not declared to be a function */
-    SYMBOL_UNSIZED = 1 << 4, /* `size` is only a limit; the next symbol ends it too */
-    SYMBOL_BOUNDARY = 1 << 5 /* names nothing, but ends an unsized symbol before it */
+    SYMBOL_DIRECT = 1 << 2, /* not an indirect function, which shares its resolver's address */
+    SYMBOL_OLD_VERSION = 1 << 3,
+    SYMBOL_LABEL = 1 << 4,   /* not declared to be a function */
+    SYMBOL_UNSIZED = 1 << 5, /* `size` is only a limit; the next symbol ends it too */
+    SYMBOL_BOUNDARY = 1 << 6 /* names nothing, but ends an unsized symbol before it */
 };
 
 struct symbol {

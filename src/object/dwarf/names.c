@@ -8,10 +8,21 @@ enum { REFERENCE_LIMIT = 8, SCOPE_LIMIT = 32 };
 
 typedef VEC(void *) child_list;
 
+/* libdw 0.188 looks for the target of DWARF 5's references to a supplement in the wrong file. */
+static bool resolve(Dwarf_Die *entry, Dwarf_Attribute *reference, Dwarf_Die *target) {
+    unsigned form = dwarf_whatform(reference);
+    if (form != DW_FORM_ref_sup4 && form != DW_FORM_ref_sup8)
+        return dwarf_formref_die(reference, target);
+    Dwarf *supplement = dwarf_getalt(dwarf_cu_getdwarf(entry->cu));
+    Dwarf_Off offset = 0;
+    memcpy(&offset, reference->valp, form == DW_FORM_ref_sup4 ? 4 : 8);
+    return supplement && dwarf_offdie(supplement, offset, target);
+}
+
 static bool follow(struct entry_names *names, Dwarf_Die *entry, unsigned reference) {
     Dwarf_Attribute attribute;
     Dwarf_Die target;
-    if (!dwarf_attr(entry, reference, &attribute) || !dwarf_formref_die(&attribute, &target))
+    if (!dwarf_attr(entry, reference, &attribute) || !resolve(entry, &attribute, &target))
         return false;
     debug_sections_need(names->sections, &target);
     *entry = target;

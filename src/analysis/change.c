@@ -68,6 +68,15 @@ static double pooled_variance(const struct measured sides[SIDE_COUNT], enum side
            (double)sides[side].runs;
 }
 
+static double spread_error(const struct measured sides[SIDE_COUNT]) {
+    return sqrt(pooled_variance(sides, BEFORE) + pooled_variance(sides, AFTER));
+}
+
+double spread_chance(const struct measured sides[SIDE_COUNT]) {
+    double difference = sides[AFTER].mean - sides[BEFORE].mean, error = spread_error(sides);
+    return error > 0 ? student_tail(difference / error, freedom_of(sides)) : difference == 0;
+}
+
 /* A change must stand out from both sampling error and the spread of the runs. Neither would do
  * alone: the first misses a noisy machine, and a few runs can agree by luck. */
 struct change change_between(const struct measured sides[SIDE_COUNT]) {
@@ -82,13 +91,10 @@ struct change change_between(const struct measured sides[SIDE_COUNT]) {
     };
     if (!knows_spread(sides))
         return change;
-    double error = sqrt(pooled_variance(sides, BEFORE) + pooled_variance(sides, AFTER));
-    if (error > 0) {
-        double margin = student_95(freedom_of(sides)) * error;
-        change.low = fmin(change.low, difference - margin);
-        change.high = fmax(change.high, difference + margin);
-        change.chance = fmax(change.chance, student_tail(difference / error, freedom_of(sides)));
-    }
+    double margin = student_95(freedom_of(sides)) * spread_error(sides);
+    change.low = fmin(change.low, difference - margin);
+    change.high = fmax(change.high, difference + margin);
+    change.chance = fmax(change.chance, spread_chance(sides));
     return change;
 }
 

@@ -27,6 +27,8 @@ struct change {
 
 /* Whether there are enough runs to see how runs differ. */
 bool knows_spread(const struct measured sides[SIDE_COUNT]);
+/* The chance that runs with this spread have means so far apart; it must be known. */
+double spread_chance(const struct measured sides[SIDE_COUNT]);
 /* Leaves `significant` unset. */
 struct change change_between(const struct measured sides[SIDE_COUNT]);
 /* The 95% interval of after / before; `high` is infinite if `before` may be nothing. */

@@ -1,6 +1,7 @@
 #include "analysis/comparison.h"
 
 #include "analysis/matching.h"
+#include "analysis/speed.h"
 
 #include <math.h>
 
@@ -43,20 +44,25 @@ static void add_cost(struct comparing *comparing, uint32_t id, const struct cost
     cost_add(&comparing->total.pending, cost);
 }
 
-static void add_run(struct comparing *comparing, const struct run *run, enum side side) {
+static double grain_of_run(const struct run *run) {
+    double grain = run->total.sampled ? run->total.variance / (double)run->total.sampled : 0;
+    return fmax(grain, (double)run->event.period);
+}
+
+static void add_run(struct comparing *comparing, const struct run *run, enum side side,
+                    double factor) {
     vec_each (function, &run->functions)
         add_cost(comparing, matching_find(&comparing->matching, run, function).id, &function->self);
     if (comparing->counts_unseen) {
-        double grain = run->total.sampled ? run->total.variance / (double)run->total.sampled : 0;
         struct cost unseen = {.weight = run->unseen,
                               .sampled = run->unseen,
-                              .variance =
-                                  (double)run->unseen * fmax(grain, (double)run->event.period)};
+                              .variance = (double)run->unseen * grain_of_run(run)};
         add_cost(comparing, (uint32_t)comparing->functions.count - 1, &unseen);
     }
     comparing->shown_total.pending = comparing->total.pending;
-    double scale =
-        comparing->result->of_shares ? percent_of(1, (double)comparing->total.pending.weight) : 1;
+    double scale = comparing->result->of_shares
+                       ? percent_of(1, (double)comparing->total.pending.weight)
+                       : factor;
     vec_each (series, &comparing->functions)
         end_run(comparing, run, side, scale, series);
     end_run(comparing, run, side, scale, &comparing->shown_total);
@@ -140,11 +146,50 @@ static int compare_rows(const void *left, const void *right) {
     return a_size != b_size ? ORDER_OF(b_size, a_size) : strcmp(a->name, b->name);
 }
 
-struct comparison compare_runs(const run_vec sides[SIDE_COUNT], bool of_shares) {
+static void steady_runs(struct comparing *comparing, const run_vec sides[SIDE_COUNT],
+                        double *factors) {
+    size_t runs = sides[BEFORE].count + sides[AFTER].count, functions = comparing->functions.count;
+    double *costs = xcalloc(runs * functions + 1, sizeof *costs), *next = costs;
+    struct cost_matrix matrix = {costs, {sides[BEFORE].count, sides[AFTER].count}, functions};
+    bool is_cpu_time = true;
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        vec_each (run, &sides[side]) {
+            vec_each (function, &run->functions)
+                next[matching_find(&comparing->matching, run, function).id] +=
+                    (double)function->self.weight;
+            next += functions;
+            matrix.grain = fmax(matrix.grain, grain_of_run(run));
+            is_cpu_time &= run->event.unit == UNIT_NANOSECONDS && !(run->event.flags & EVENT_WALL);
+        }
+    }
+    if (is_cpu_time && speed_corrections(&matrix, factors)) {
+        double least = INFINITY, most = 0;
+        for (size_t i = 0; i < runs; i++) {
+            least = fmin(least, factors[i]);
+            most = fmax(most, factors[i]);
+        }
+        comparing->result->speed_range = most / least;
+    }
+    free(costs);
+}
+
+static void add_runs(struct comparing *comparing, const run_vec sides[SIDE_COUNT],
+                     enum row_measure measure) {
+    double *factors = xcalloc(sides[BEFORE].count + sides[AFTER].count, sizeof *factors),
+           *next = factors;
+    if (measure == ROWS_STEADIED)
+        steady_runs(comparing, sides, factors);
+    for (int side = 0; side < SIDE_COUNT; side++)
+        vec_each (run, &sides[side])
+            add_run(comparing, run, side, comparing->result->speed_range > 0 ? *next++ : 1);
+    free(factors);
+}
+
+struct comparison compare_runs(const run_vec sides[SIDE_COUNT], enum row_measure measure) {
     struct comparison result = {
         .runs = {sides[BEFORE].count, sides[AFTER].count},
         .knows_spread = sides[BEFORE].count + sides[AFTER].count > 2,
-        .of_shares = of_shares,
+        .of_shares = measure == ROWS_OF_SHARES,
     };
     struct comparing comparing = {&result, matching_new(sides)};
     memcpy(result.programs, comparing.matching.programs, sizeof result.programs);
@@ -153,9 +198,7 @@ struct comparison compare_runs(const run_vec sides[SIDE_COUNT], bool of_shares) 
     if (comparing.counts_unseen)
         vec_push(&result.rows, (struct compared_row){"[unseen]", "", "", SYMBOL_UNKNOWN});
     vec_resize(&comparing.functions, result.rows.count);
-    for (int side = 0; side < SIDE_COUNT; side++)
-        vec_each (run, &sides[side])
-            add_run(&comparing, run, side);
+    add_runs(&comparing, sides, measure);
     judge_rows(&comparing);
     judge_total(&comparing);
     vec_sort(&result.rows, compare_rows);

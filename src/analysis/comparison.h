@@ -12,11 +12,19 @@ struct compared_row {
     struct change change; /* of its self cost */
 };
 
+enum row_measure {
+    ROWS_STEADIED,    /* cost, at the mean speed of the runs if the machine's varied */
+    ROWS_AS_MEASURED, /* cost */
+    ROWS_OF_SHARES,   /* percent of the run */
+};
+
 struct comparison {
     size_t runs[SIDE_COUNT];
     double duration[SIDE_COUNT]; /* of a run; 0 if unknown */
     bool knows_spread;
     bool of_shares; /* rows are in percent of their run */
+    double
+        speed_range; /* if rows are steadied: the fastest run's speed over the slowest's; else 0 */
     struct change total;
     double percent, percent_low, percent_high; /* by which the total grew; may be infinite */
     VEC(struct compared_row) rows;             /* significant ones first, then by size of change */
@@ -24,7 +32,7 @@ struct comparison {
 };
 
 /* Each side needs a run, and all must have one unit. The texts last as long as the runs. */
-struct comparison compare_runs(const run_vec sides[SIDE_COUNT], bool of_shares);
+struct comparison compare_runs(const run_vec sides[SIDE_COUNT], enum row_measure measure);
 void comparison_free(struct comparison *comparison);
 
 #endif

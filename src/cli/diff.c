@@ -14,7 +14,7 @@ struct diff_settings {
     struct runs_request runs;
     double fail_above; /* NAN if not given */
     int as_json;
-    bool of_shares, all_rows;
+    bool of_shares, as_measured, all_rows;
 
     struct recorded_runs recorded;
     run_vec sides[SIDE_COUNT];
@@ -127,7 +127,10 @@ static bool diff(void *context, const text_vec *operands, struct error *error) {
         vec_each (file, &settings->recorded.files[side])
             if (!add_run(settings, side, *file, error))
                 return false;
-    struct comparison comparison = compare_runs(settings->sides, settings->of_shares);
+    enum row_measure measure = settings->of_shares     ? ROWS_OF_SHARES
+                               : settings->as_measured ? ROWS_AS_MEASURED
+                                                       : ROWS_STEADIED;
+    struct comparison comparison = compare_runs(settings->sides, measure);
     const struct profile_event *event = &settings->sides[BEFORE].items[0].event;
     struct page page = page_for(stdout);
     if (settings->as_json)
@@ -161,6 +164,8 @@ static bool set_percent(void *field, const char *value, struct error *error) {
 static const struct option options[] = {
     {0, "shares", NULL, option_flag, SETTING(of_shares),
      "compare functions' percentages, not their cost"},
+    {0, "as-measured", NULL, option_flag, SETTING(as_measured),
+     "do not correct rows for runs that were slow throughout"},
     {0, "all", NULL, option_flag, SETTING(all_rows), "show every function"},
     {0, "fail-above", "PERCENT", set_percent, SETTING(fail_above),
      "exit with 3 if the total grew by more than this beyond doubt"},

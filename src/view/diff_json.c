@@ -35,6 +35,7 @@ void write_diff_json(FILE *out, const struct comparison *comparison,
     json_number(&json, "before_seconds", comparison->duration[BEFORE] / SECOND, 6);
     json_number(&json, "after_seconds", comparison->duration[AFTER] / SECOND, 6);
     json_bool(&json, "covers_run_to_run", comparison->knows_spread);
+    json_bool(&json, "speed_corrected", comparison->speed_range > 0);
     write_total(&json, comparison);
     json_open_array(&json, "rows", JSON_LINES);
     vec_each (row, &comparison->rows) {

@@ -71,6 +71,12 @@ static void print_answer(const struct page *page, const struct comparison *compa
         page_print(page, INK_YELLOW,
                    "One recording a side cannot show run-to-run spread: intervals cover sampling "
                    "error only. Give several, or use --runs 5.");
+    if (comparison->speed_range > 0)
+        page_print(page, INK_YELLOW,
+                   "Runs differed in speed by up to %.0f%%, alike across functions. Rows are "
+                   "corrected for that, so they cannot show a change that all functions share; the "
+                   "total is as measured.",
+                   100 * (comparison->speed_range - 1));
     if (comparison->programs[BEFORE])
         page_print(page, INK_PLAIN, "%s is compared with %s.", comparison->programs[BEFORE],
                    comparison->programs[AFTER]);

@@ -57,6 +57,22 @@ def test_several_runs_bring_in_their_spread(perch):
     assert perch.run("diff", before, after).stdout.startswith("No clear change")
 
 
+def test_rows_are_corrected_for_runs_that_were_slow_throughout(perch):
+    def side(name, first, speeds):
+        work = {"first": first, **{f"f{i}": 100 for i in range(6)}}
+        return ",".join(run(perch, f"{name}{i}", {f: int(n * speed) for f, n in work.items()})
+                        for i, speed in enumerate(speeds))
+
+    before, after = side("a", 100, (1, 2, 1.5)), side("b", 200, (1.8, 1, 1.1))
+    total, rows = diff(perch, before, after)
+    assert flagged(rows) == {"first"} and total["before"] == 1050 * MS
+    assert rows["first"]["after"] == pytest.approx(2 * rows["first"]["before"])
+    assert "differed in speed by up to 100%" in perch.run("diff", before, after).stdout
+    assert not flagged(diff(perch, "--as-measured", before, after)[1])
+    all_slower = side("a", 100, (1, 1.1, 1.2)), side("b", 100, (3, 3.3, 3.6))
+    assert len(flagged(diff(perch, *all_slower)[1])) == 7
+
+
 def test_recordings_at_different_rates_compare_by_time(perch):
     sides = run(perch, "a", {"f": 1000}), run(perch, "b", {"f": 100}, period=10 * MS)
     total, rows = diff(perch, *sides)

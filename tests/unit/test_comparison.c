@@ -69,7 +69,8 @@ static struct outcome simulate(struct scenario scenario) {
         for (int side = 0; side < SIDE_COUNT; side++)
             for (int i = 0; i < scenario.runs[side]; i++)
                 vec_push(&sides[side], simulate_run(&scenario, side, &seed));
-        struct comparison comparison = compare_runs(sides, scenario.of_shares);
+        struct comparison comparison =
+            compare_runs(sides, scenario.of_shares ? ROWS_OF_SHARES : ROWS_STEADIED);
         note_trial(&scenario, &comparison, &outcome);
         comparison_free(&comparison);
         runs_free(&sides[BEFORE]);
@@ -90,6 +91,8 @@ static void identical_programs_are_seldom_flagged(void **state) {
         {{1, 3}, 0.1, 0.05},
         {{2, 2}, 0.1, 0.2},
         {{5, 5}, 0.1, 0.2},
+        {{3, 3}, 0.3, 0.02},
+        {{5, 5}, 0.3, 0.1},
     };
     for (size_t i = 0; i < COUNT_OF(scenarios); i++) {
         struct outcome outcome = simulate(scenarios[i]);
@@ -115,6 +118,11 @@ static void a_function_that_doubles_is_always_flagged(void **state) {
                 100);
 }
 
+/* What is left is the 2% of comparisons whose sides differ in speed by chance. */
+static void a_noisy_machine_seldom_hides_a_change(void **state) {
+    assert_true(simulate((struct scenario){{5, 5}, 0.3, 0.03, .growth = 1}).flagged_first >= 97);
+}
+
 static void students_tail_matches_the_tables(void **state) {
     assert_float_equal(student_tail(12.706, 1), 0.05, 1e-5);
     assert_float_equal(student_tail(4.303, 2), 0.05, 1e-5);
@@ -127,6 +135,7 @@ int main(void) {
         cmocka_unit_test(identical_programs_are_seldom_flagged),
         cmocka_unit_test(one_run_a_side_is_fooled_by_a_noisy_machine),
         cmocka_unit_test(a_function_that_doubles_is_always_flagged),
+        cmocka_unit_test(a_noisy_machine_seldom_hides_a_change),
         cmocka_unit_test(students_tail_matches_the_tables),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

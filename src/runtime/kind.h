@@ -29,6 +29,17 @@ struct runtime_kind {
     /* See runtimes_settle. After the process has ended there may be several with `last`. */
     void (*settle)(struct runtime *runtime, bool last);
     void (*free)(struct runtime *runtime);
+
+    /* The NAME=VALUE to give a command, for the caller to free; or NULL. */
+    char *(*hint)(void);
+    /* See runtimes_is_machinery. */
+    bool (*is_machinery)(const char *module, const char *function);
 };
+
+/* Ends with NULL. */
+extern const struct runtime_kind *const runtime_kinds[];
+
+/* See runtime_host. */
+PRINTF_LIKE(2, 3) void runtime_note(const struct runtime_process *process, const char *format, ...);
 
 #endif

@@ -8,15 +8,29 @@
 #include "unwind/code.h"
 #include "unwind/walk.h"
 
+/* Settings that make the runtimes under a command tell of their code. */
+struct runtime_hints;
+
+/* Adds them to `environment` as NAME=VALUE, keeping what the user has set. `command` must outlive
+ * the result, and that the recorder. */
+struct runtime_hints *runtime_hints_new(const char *const *command, string_vec *environment);
+/* Accepts NULL. */
+void runtime_hints_free(struct runtime_hints *hints);
+
+/* Whether a native function is an interpreter's machinery. `module` is its file's last name. */
+bool runtimes_is_machinery(const char *module, const char *function);
+
 /* What the recorder does for runtimes. */
 struct runtime_host {
     bool live; /* false when importing: the pids are not of this machine, or not of now */
     /* Asks `code` again for the name of an offset that this segment has a frame for. */
     void (*rename)(struct runtime_host *host, struct code *code, uint64_t offset);
-    /* Stores machine code that was added to the description after its first frame. */
+    /* Stores machine code that was added to the description after its first frame, or that is to
+     * be in this segment without one. */
     void (*keep_code)(struct runtime_host *host, struct code *code);
     /* A line for the user and the recording; the same line is given once. */
     void (*note)(struct runtime_host *host, const char *text);
+    const struct runtime_hints *hints; /* those that all processes began with; or NULL */
 };
 
 /* One program in one process: from a fork or an exec to the next exec or the exit. */
@@ -25,6 +39,10 @@ struct runtime_process {
     int pid;
     uint64_t start; /* of this program, or of the recording if it was running already */
     bool was_running;
+
+    /* Filled in by runtimes_new and later, for runtimes. */
+    struct jit *jit;
+    uint64_t samples;
 };
 
 struct runtime_mapping {
@@ -42,6 +60,8 @@ struct runtimes;
 struct runtimes *runtimes_new(const struct runtime_process *process, const struct runtimes *parent);
 /* For every executable mapping. */
 void runtimes_mapped(struct runtimes *runtimes, const struct runtime_mapping *mapping);
+/* For every sample. */
+void runtimes_sampled(struct runtimes *runtimes);
 /* The stepper of memory that no ELF file backs. `range->code` names it by address alone. */
 enum step runtimes_step(struct runtimes *runtimes, struct walk *walk,
                         const struct code_range *range);

@@ -1,52 +1,89 @@
-#include "runtime/kind.h"
-#include "unwind/frame_pointer.h"
+#include "runtime/cpython.h"
+#include "runtime/hotspot/hotspot.h"
+#include "runtime/jit/jit.h"
+#include "runtime/node.h"
 
-static const struct runtime_kind *const kinds[] = {
+const struct runtime_kind *const runtime_kinds[] = {
+    &hotspot_kind,
+    &node_kind,
+    &cpython_kind,
     NULL,
 };
 
 struct runtimes {
     struct runtime_process process;
-    struct runtime *instances[COUNT_OF(kinds)]; /* by kind; NULL until it claims the process */
+    struct jit jit;
+    struct runtime
+        *instances[COUNT_OF(runtime_kinds)]; /* by kind; NULL until it claims the process */
 };
 
 struct runtimes *runtimes_new(const struct runtime_process *process,
                               const struct runtimes *parent) {
     struct runtimes *runtimes = xmemdup(&(struct runtimes){*process}, sizeof *runtimes);
-    for (size_t i = 0; parent && kinds[i]; i++)
-        if (parent->instances[i] && kinds[i]->fork)
-            runtimes->instances[i] = kinds[i]->fork(parent->instances[i], &runtimes->process);
+    runtimes->process.jit = &runtimes->jit;
+    runtimes->jit.process = &runtimes->process;
+    if (parent)
+        jit_inherit(&runtimes->jit, &parent->jit);
+    for (size_t i = 0; parent && runtime_kinds[i]; i++)
+        if (parent->instances[i] && runtime_kinds[i]->fork)
+            runtimes->instances[i] =
+                runtime_kinds[i]->fork(parent->instances[i], &runtimes->process);
     return runtimes;
 }
 
 void runtimes_mapped(struct runtimes *runtimes, const struct runtime_mapping *mapping) {
-    for (size_t i = 0; kinds[i]; i++) {
+    jit_mapped(&runtimes->jit, mapping);
+    for (size_t i = 0; runtime_kinds[i]; i++) {
         if (!runtimes->instances[i])
-            runtimes->instances[i] = kinds[i]->claim(&runtimes->process, mapping);
-        else if (kinds[i]->mapped)
-            kinds[i]->mapped(runtimes->instances[i], mapping);
+            runtimes->instances[i] = runtime_kinds[i]->claim(&runtimes->process, mapping);
+        else if (runtime_kinds[i]->mapped)
+            runtime_kinds[i]->mapped(runtimes->instances[i], mapping);
     }
+}
+
+void runtimes_sampled(struct runtimes *runtimes) {
+    runtimes->process.samples++;
 }
 
 enum step runtimes_step(struct runtimes *runtimes, struct walk *walk,
                         const struct code_range *range) {
     enum step step;
-    for (size_t i = 0; kinds[i]; i++)
-        if (runtimes->instances[i] && kinds[i]->step &&
-            kinds[i]->step(runtimes->instances[i], walk, range, &step))
+    for (size_t i = 0; runtime_kinds[i]; i++)
+        if (runtimes->instances[i] && runtime_kinds[i]->step &&
+            runtime_kinds[i]->step(runtimes->instances[i], walk, range, &step))
             return step;
-    return step_unknown_code(NULL, walk, range);
+    return jit_step(&runtimes->jit, walk, range);
 }
 
 void runtimes_settle(struct runtimes *runtimes, bool last) {
-    for (size_t i = 0; kinds[i]; i++)
-        if (runtimes->instances[i] && kinds[i]->settle)
-            kinds[i]->settle(runtimes->instances[i], last);
+    jit_settle(&runtimes->jit, last);
+    for (size_t i = 0; runtime_kinds[i]; i++)
+        if (runtimes->instances[i] && runtime_kinds[i]->settle)
+            runtime_kinds[i]->settle(runtimes->instances[i], last);
 }
 
 void runtimes_free(struct runtimes *runtimes) {
-    for (size_t i = 0; runtimes && kinds[i]; i++)
+    if (!runtimes)
+        return;
+    for (size_t i = 0; runtime_kinds[i]; i++)
         if (runtimes->instances[i])
-            kinds[i]->free(runtimes->instances[i]);
+            runtime_kinds[i]->free(runtimes->instances[i]);
+    jit_free(&runtimes->jit);
     free(runtimes);
+}
+
+bool runtimes_is_machinery(const char *module, const char *function) {
+    for (size_t i = 0; runtime_kinds[i]; i++)
+        if (runtime_kinds[i]->is_machinery && runtime_kinds[i]->is_machinery(module, function))
+            return true;
+    return false;
+}
+
+void runtime_note(const struct runtime_process *process, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = xvasprintf(format, arguments);
+    va_end(arguments);
+    process->host->note(process->host, text);
+    free(text);
 }

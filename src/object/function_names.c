@@ -1,5 +1,6 @@
 #include "object/function_names.h"
 
+#include "base/map.h"
 #include "base/text.h"
 #include "object/demangle.h"
 #include "object/elf_functions.h"
@@ -17,6 +18,8 @@ struct function_names {
     bool has_locals;
     struct elf_plt *plt;
     struct elf_functions *bounds;
+    struct map spelled; /* by the address of a symbol's name: a function is asked for many times */
+    struct arena spellings;
 };
 
 void function_names_add(struct function_names *names, const struct binary *debug) {
@@ -47,11 +50,21 @@ void function_names_free(struct function_names *names) {
     vec_each (elf, &names->files)
         elf_end(*elf);
     vec_free(&names->files);
+    map_free(&names->spelled);
+    arena_free(&names->spellings);
     free(names);
 }
 
-const char *function_names_of_slot(struct function_names *names, uint64_t slot,
-                                   struct arena *arena) {
+static const char *spell(struct function_names *names, const char *symbol) {
+    const char *name = map_get_pointer(&names->spelled, (uintptr_t)symbol);
+    if (!name) {
+        name = demangle(&names->spellings, symbol);
+        map_put_pointer(&names->spelled, (uintptr_t)symbol, name);
+    }
+    return name;
+}
+
+const char *function_names_of_slot(struct function_names *names, uint64_t slot) {
     struct slot_target target;
     struct symbol local;
     if (!elf_plt_target(names->plt, slot, &target) || !binary_is_unchanged(names->binary))
@@ -59,15 +72,14 @@ const char *function_names_of_slot(struct function_names *names, uint64_t slot,
     if (!target.symbol && symbol_table_find(&names->table, target.address, &local) &&
         local.start == target.address)
         target.symbol = local.name;
-    return target.symbol ? demangle(arena, target.symbol) : NULL;
+    return target.symbol ? spell(names, target.symbol) : NULL;
 }
 
 static bool name_stub(struct function_names *names, uint64_t address, struct arena *arena,
                       struct profile_function *function) {
     struct plt_stub stub;
-    const char *target = elf_plt_find(names->plt, address, &stub)
-                             ? function_names_of_slot(names, stub.slot, arena)
-                             : NULL;
+    const char *target =
+        elf_plt_find(names->plt, address, &stub) ? function_names_of_slot(names, stub.slot) : NULL;
     if (target)
         *function = (struct profile_function){arena_printf(arena, "%s@plt", target), "", stub.start,
                                               stub.size};
@@ -97,15 +109,14 @@ static bool reaches(struct function_names *names, struct symbol *symbol, uint64_
     return names->has_locals || !may_return_before(names->binary, symbol->start, address);
 }
 
-static bool name_by_symbol(struct function_names *names, uint64_t address, struct arena *arena,
+static bool name_by_symbol(struct function_names *names, uint64_t address,
                            struct profile_function *function) {
     struct symbol symbol;
     if (!symbol_table_find(&names->table, address, &symbol) ||
         (symbol.flags & SYMBOL_UNSIZED &&
          !(reaches(names, &symbol, address) && binary_is_unchanged(names->binary))))
         return false;
-    *function =
-        (struct profile_function){demangle(arena, symbol.name), "", symbol.start, symbol.size};
+    *function = (struct profile_function){spell(names, symbol.name), "", symbol.start, symbol.size};
     return true;
 }
 
@@ -123,7 +134,6 @@ static bool name_by_start(struct function_names *names, uint64_t address, struct
 
 bool function_names_find(struct function_names *names, uint64_t address, struct arena *arena,
                          struct profile_function *function) {
-    return name_stub(names, address, arena, function) ||
-           name_by_symbol(names, address, arena, function) ||
+    return name_stub(names, address, arena, function) || name_by_symbol(names, address, function) ||
            name_by_start(names, address, arena, function);
 }

@@ -119,8 +119,7 @@ bool symbolizer_function(struct symbolizer *symbolizer, uint64_t address,
 
 const char *symbolizer_slot(struct symbolizer *symbolizer, uint64_t slot) {
     load(symbolizer);
-    arena_free(&symbolizer->answer);
-    return function_names_of_slot(symbolizer->names, slot, &symbolizer->answer);
+    return function_names_of_slot(symbolizer->names, slot);
 }
 
 static bool may_ask_server(const struct symbolizer *symbolizer) {

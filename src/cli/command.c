@@ -8,13 +8,19 @@ void command_print_help(const struct command *command) {
     options_print_help(command->groups, stdout);
 }
 
+static int print_option_error(const struct command *command, const struct error *error) {
+    if (!error->bad_usage)
+        return print_command_error(error, command->runs_command);
+    print_note("%s (see 'perch help %s')", error->message, command->name);
+    return STATUS_BAD_USAGE;
+}
+
 bool command_parse(const struct command *command, char **words, void *settings, text_vec *operands,
                    int *status) {
     struct parsed_words parsed = {0};
     struct error error = {0};
     if (!options_parse(command->groups, command->runs_command, words, settings, &parsed, &error)) {
-        print_note("%s (see 'perch help %s')", error.message, command->name);
-        *status = STATUS_BAD_USAGE;
+        *status = print_option_error(command, &error);
     } else if (parsed.wants_help) {
         command_print_help(command);
         *status = STATUS_DONE;

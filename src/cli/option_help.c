@@ -64,6 +64,18 @@ static void print_brief_list(const struct option_group *groups, option_setter *k
     vec_free(&list);
 }
 
+/* Where groups share a spelling, the first has it, and the help leaves it out of the others. */
+static void print_own_spellings(const struct option_group *groups, const struct option *option,
+                                FILE *out) {
+    struct option shown = *option;
+    if (option->letter && options_find(groups, option->letter, NULL) != option)
+        shown.letter = 0;
+    if (option->names && options_find(groups, 0, option->names) != option)
+        shown.names = NULL;
+    if (shown.letter || shown.names)
+        print_option(&shown, out);
+}
+
 void options_print_help(const struct option_group *groups, FILE *out) {
     if (!groups)
         return;
@@ -72,7 +84,7 @@ void options_print_help(const struct option_group *groups, FILE *out) {
             fprintf(out, "\n%s:\n", group->title);
         for (const struct option *option = group->options; option->set; option++)
             if (option->help && option->set != option_ignored && option->set != option_refused)
-                print_option(option, out);
+                print_own_spellings(groups, option, out);
     }
     print_brief_list(groups, option_ignored, "Accepted for perf's sake, with no effect", out);
 }

@@ -10,7 +10,7 @@ struct parser {
 
 struct match {
     const struct option *option;
-    void *field;
+    size_t offset; /* of its field in the settings */
 };
 
 static bool has_name(const struct option *option, const char *name, size_t length) {
@@ -24,14 +24,18 @@ static bool has_name(const struct option *option, const char *name, size_t lengt
 }
 
 /* By letter if one is given, else by name. */
-static struct match find(const struct parser *parser, char letter, const char *name,
+static struct match find(const struct option_group *groups, char letter, const char *name,
                          size_t length) {
-    for (const struct option_group *group = parser->groups; group && group->options; group++)
+    for (const struct option_group *group = groups; group && group->options; group++)
         for (const struct option *option = group->options; option->set; option++)
             if (letter ? option->letter == letter : has_name(option, name, length))
-                return (struct match){option,
-                                      (char *)parser->settings + group->offset + option->offset};
+                return (struct match){option, group->offset + option->offset};
     return (struct match){0};
+}
+
+const struct option *options_find(const struct option_group *groups, char letter,
+                                  const char *names) {
+    return find(groups, letter, names, letter ? 0 : strcspn(names, "|")).option;
 }
 
 static bool fail_unknown(const struct parser *parser, const char *name, struct error *error) {
@@ -64,16 +68,14 @@ static bool apply(struct parser *parser, struct match match, const char *spellin
         if (!optional || (next && *next != '-' && option->takes && option->takes(next)))
             value = *parser->next++;
     }
-    if (option->set(match.field, value, error))
-        return true;
-    error->bad_usage = true;
-    return error_prefix(error, "%s", spelling);
+    return option->set((char *)parser->settings + match.offset, value, error) ||
+           error_prefix(error, "%s", spelling);
 }
 
 static bool parse_long(struct parser *parser, const char *word, struct error *error) {
     size_t length = strcspn(word, "=");
     char *spelling = xstrndup(word, length);
-    struct match match = find(parser, 0, word + 2, length - 2);
+    struct match match = find(parser->groups, 0, word + 2, length - 2);
     bool parsed = match.option ? apply(parser, match, spelling,
                                        word[length] ? word + length + 1 : NULL, error)
                                : fail_unknown(parser, spelling + 2, error);
@@ -82,11 +84,11 @@ static bool parse_long(struct parser *parser, const char *word, struct error *er
 }
 
 static bool parse_letters(struct parser *parser, const char *word, struct error *error) {
-    if (strlen(word) > 3 && find(parser, 0, word + 1, strlen(word + 1)).option)
+    if (strlen(word) > 3 && find(parser->groups, 0, word + 1, strlen(word + 1)).option)
         return error_usage(error, "unknown option %s; did you mean -%s?", word, word);
     for (const char *letter = word + 1; *letter; letter++) {
         const char spelling[] = {'-', *letter, '\0'};
-        struct match match = find(parser, *letter, NULL, 0);
+        struct match match = find(parser->groups, *letter, NULL, 0);
         if (!match.option)
             return error_usage(error, "unknown option %s", spelling);
         bool takes_rest = match.option->value && letter[1];

@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 /* Stores an option's value (NULL if it has none) in its field. The parser adds the option's name to
- * an error, and marks it as bad usage. */
+ * an error. */
 typedef bool option_setter(void *field, const char *value, struct error *error);
 
 struct option {
@@ -53,6 +53,9 @@ struct parsed_words {
  * own options are left alone. */
 bool options_parse(const struct option_group *groups, bool stop_at_operand, char **words,
                    void *settings, struct parsed_words *parsed, struct error *error);
+/* The option that a letter selects or, without one, the first of `names`; or NULL. */
+const struct option *options_find(const struct option_group *groups, char letter,
+                                  const char *names);
 void options_print_help(const struct option_group *groups, FILE *out);
 
 #endif

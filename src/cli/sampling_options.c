@@ -50,6 +50,8 @@ const struct option sampling_options[] = {
     {0, "all-kernel", NULL, option_flag, FIELD(only_kernel), "sample the kernel only"},
     {'m', "mmap-pages", "SIZE", set_ring_size, FIELD(request.ring_size),
      "each CPU's ring, in pages or as 16M; by default it suits the rate"},
+    {0, "no-runtime-hints", NULL, option_flag, FIELD(request.no_runtime_hints),
+     "do not set the variables that make Node and Python name their functions"},
     {0, "call-graph", "MODE", option_ignored},
     {0},
 };

@@ -1,5 +1,7 @@
 #include "recorder/catalog.h"
 
+#include "runtime/runtime.h"
+
 static uint32_t object_of(struct catalog *catalog, struct code *code) {
     if (code->segment != catalog->segment) {
         code->segment = catalog->segment;
@@ -8,13 +10,26 @@ static uint32_t object_of(struct catalog *catalog, struct code *code) {
     return code->object;
 }
 
+static void name_frame(struct catalog *catalog, const struct code *code, uint32_t frame,
+                       const struct profile_location *locations, size_t count) {
+    struct profile_location *marked = NULL;
+    if (count && code->description.kind == CODE_NATIVE &&
+        runtimes_is_machinery(code->description.name, locations[count - 1].function.name)) {
+        marked = xmemdup(locations, count * sizeof *marked);
+        for (size_t i = 0; i < count; i++)
+            marked[i].function.flags |= FUNCTION_INTERPRETER;
+    }
+    writer_name_frame(catalog->writer, frame, marked ? marked : locations, count);
+    free(marked);
+}
+
 static uint32_t frame_of(struct catalog *catalog, const struct walk_frame *walked) {
     bool is_new;
     uint32_t frame = writer_frame(catalog->writer, walked->code->object, walked->offset, &is_new);
     if (is_new && walked->code->name) {
         const struct profile_location *locations = NULL;
         size_t count = walked->code->name(walked->code, walked->offset, &locations);
-        writer_name_frame(catalog->writer, frame, locations, count);
+        name_frame(catalog, walked->code, frame, locations, count);
     }
     return frame;
 }
@@ -50,14 +65,15 @@ uint32_t catalog_stack(struct catalog *catalog, struct stack_memo *memo, enum tr
 void catalog_name(struct catalog *catalog, const struct code *code, uint64_t offset,
                   const struct profile_location *locations, size_t count) {
     if (code->segment == catalog->segment)
-        writer_name_frame(catalog->writer,
-                          writer_frame(catalog->writer, code->object, offset, NULL), locations,
-                          count);
+        name_frame(catalog, code, writer_frame(catalog->writer, code->object, offset, NULL),
+                   locations, count);
 }
 
-void catalog_keep_code(struct catalog *catalog, const struct code *code) {
+void catalog_keep_code(struct catalog *catalog, struct code *code) {
     const struct profile_object *object = &code->description;
     if (code->segment == catalog->segment)
         writer_keep_code(catalog->writer, code->object, object->code_start, object->code,
                          object->code_size);
+    else
+        object_of(catalog, code);
 }

@@ -1,6 +1,7 @@
 #include "recorder/mapped_file.h"
 
 #include "base/text.h"
+#include "object/perf_cache.h"
 #include "os/clock.h"
 #include "os/file.h"
 #include "os/process_memory.h"
@@ -79,15 +80,23 @@ static struct binary *try_links(const struct mapped_file *file, int *errnum) {
                   : try_path(file, file->pid, xasprintf("/proc/%d/exe", file->pid), errnum);
 }
 
+static struct binary *try_perf_cache(const struct mapped_file *file, const char *kind) {
+    int errnum = 0;
+    char *path = perf_cache_path(file->build_id, kind);
+    return path ? try_path(file, 0, path, &errnum) : NULL;
+}
+
 struct binary *mapped_file_open(const struct mapped_file *file, struct error *error) {
     int errnum = ENOENT;
     struct binary *binary = try_root(file, file->pid, &errnum);
     if (!binary)
         binary = try_links(file, &errnum);
-    if (!binary)
+    if (!binary && !file->map->foreign)
         binary = try_path(file, 0, xstrdup(file->path), &errnum);
     if (!binary)
         binary = try_root(file, file->parent_pid, &errnum);
+    if (!binary)
+        binary = try_perf_cache(file, "elf");
     if (!binary && errnum == ENOENT)
         error_fill(error, 0, false, "%s was replaced or deleted, or is not on this machine",
                    file->path);
@@ -98,7 +107,7 @@ struct binary *mapped_file_open(const struct mapped_file *file, struct error *er
 
 struct binary *mapped_file_open_vdso(const struct mapped_file *file) {
     const struct raw_map *map = file->map;
-    if (map->size > VDSO_SIZE_LIMIT)
+    if (map->size > VDSO_SIZE_LIMIT || map->foreign)
         return NULL;
     /* All 64-bit processes have the same one, and perch's own cannot have gone away. */
     bool like_ours = map->start > UINT32_MAX;
@@ -108,5 +117,8 @@ struct binary *mapped_file_open_vdso(const struct mapped_file *file) {
                       : process_memory_read(file->pid, map->start, image, map->size);
     struct binary *binary = size ? binary_from_memory(image, size, file->path, NULL) : NULL;
     free(image);
-    return binary;
+    if (binary && text_starts_with(binary_build_id(binary), file->build_id))
+        return binary;
+    binary_free(binary);
+    return try_perf_cache(file, "vdso");
 }

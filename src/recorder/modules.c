@@ -13,7 +13,7 @@
 #define DELETED_SUFFIX " (deleted)"
 #define KEEP_UNMAPPED (20 * SECOND)
 
-enum { SWEEP_MARGIN = 128 };
+enum { SWEEP_MARGIN = 128, MISSING_LIMIT = 3 };
 
 struct modules {
     struct runtime_host *host;
@@ -22,7 +22,7 @@ struct modules {
     struct kernel_symbols *kernel_symbols;
     VEC(struct module *) all;
     struct map by_identity; /* by a hash of path and build ID or inode */
-    size_t sweep_at;
+    size_t sweep_at, missing;
     struct stepper dead_end;
 };
 
@@ -56,7 +56,14 @@ static size_t name_in_binary(struct code *code, uint64_t offset,
 static size_t name_nothing(struct code *code, uint64_t offset,
                            const struct profile_location **locations) {
     struct module *module = module_of(code);
-    note(module->owner, module->problem);
+    struct modules *modules = module->owner;
+    /* A file from another machine may lack them all. */
+    bool is_too_many =
+        !modules->host->live && module->problem && ++modules->missing > MISSING_LIMIT;
+    note(modules,
+         is_too_many ? "more binaries are missing, and shown as offsets" : module->problem);
+    free(module->problem);
+    module->problem = NULL;
     return 0;
 }
 
@@ -110,8 +117,9 @@ static void give_binary(struct module *module, struct binary *binary) {
 
 static uint64_t identity_of(const struct mapped_file *file) {
     bool narrow_vdso = text_equal(file->path, "[vdso]") && file->map->start <= UINT32_MAX;
+    uint64_t variant = (file->map->inode * 2 + narrow_vdso) * 2 + file->map->foreign;
     return hash_bytes(file->path, strlen(file->path)) * 31 +
-           hash_bytes(file->build_id, strlen(file->build_id)) + file->map->inode * 2 + narrow_vdso;
+           hash_bytes(file->build_id, strlen(file->build_id)) + variant;
 }
 
 static bool is_anonymous(const char *path) {
@@ -123,9 +131,7 @@ static struct module *open_module(struct modules *modules, const struct mapped_f
                                   uint64_t identity) {
     struct error error = {.message = "the vDSO could not be read"};
     bool vdso = *file->path != '/';
-    struct binary *binary = !vdso                 ? mapped_file_open(file, &error)
-                            : modules->host->live ? mapped_file_open_vdso(file)
-                                                  : NULL;
+    struct binary *binary = vdso ? mapped_file_open_vdso(file) : mapped_file_open(file, &error);
     if (!binary &&
         (error.errnum == ENOEXEC || (text_starts_with(file->path, "/memfd:") && !*file->build_id)))
         return NULL;

@@ -69,6 +69,7 @@ static void take_sample(struct recorder *recorder, const struct raw_event *event
         .payload_size = raw->payload_size,
     };
     writer_add_sample(recorder->catalog.writer, &sample);
+    runtimes_sampled(thread->process->runtimes);
     if (recorder->wall)
         waits_saw_running(&recorder->waits, thread, &sample);
 }
@@ -134,7 +135,8 @@ struct recorder *recorder_new(const struct recorder_options *options, FILE *file
                               uint64_t start_wall) {
     struct recorder *recorder = xcalloc(1, sizeof *recorder);
     recorder->sink = (struct raw_sink){take};
-    recorder->host = (struct runtime_host){options->live, rename_frame, keep_code, note};
+    recorder->host =
+        (struct runtime_host){options->live, rename_frame, keep_code, note, options->hints};
     recorder->options = *options;
     recorder->wall = options->event_count && options->events[0].flags & EVENT_WALL;
     recorder->wall_offset = start_wall ? start_wall - start : 0;
@@ -216,6 +218,11 @@ bool recorder_rotate(struct recorder *recorder, uint64_t time, FILE *next, struc
 bool recorder_finish(struct recorder *recorder, uint64_t time, struct error *error) {
     settle(recorder, time, WAITS_END);
     return writer_finish(recorder->catalog.writer, time, error);
+}
+
+bool recorder_break_off(struct recorder *recorder, uint64_t time, struct error *error) {
+    settle(recorder, time, WAITS_END);
+    return writer_flush(recorder->catalog.writer, time, error);
 }
 
 void recorder_hurry(struct recorder *recorder) {

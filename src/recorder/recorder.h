@@ -19,7 +19,8 @@ struct recorder_options {
     bool lines;               /* find source lines and inlined functions too */
     bool rotates;             /* recorder_rotate will be called */
     uint64_t wait_resolution; /* the sampler's */
-    note_handler *on_note;    /* may be NULL */
+    const struct runtime_hints *hints; /* those that the command was given; or NULL */
+    note_handler *on_note;             /* may be NULL */
     void *note_context;
 };
 
@@ -41,6 +42,8 @@ bool recorder_flush(struct recorder *recorder, uint64_t time, struct error *erro
 bool recorder_rotate(struct recorder *recorder, uint64_t time, FILE *next, struct error *error);
 /* Waits for the last names, and completes the recording. */
 bool recorder_finish(struct recorder *recorder, uint64_t time, struct error *error);
+/* The same for events that were cut short: readers will say that the recording is. */
+bool recorder_break_off(struct recorder *recorder, uint64_t time, struct error *error);
 /* Does without the source lines that are still to be found. For any thread. */
 void recorder_hurry(struct recorder *recorder);
 

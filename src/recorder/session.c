@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "os/clock.h"
 #include "recorder/pipeline.h"
+#include "runtime/runtime.h"
 
 #include <poll.h>
 #include <sys/utsname.h>
@@ -20,6 +21,8 @@ struct session {
     struct interrupts *interrupts;
     struct arena texts;
     VEC(struct profile_property) properties;
+    string_vec environment;
+    struct runtime_hints *hints;
     struct raw_queue *queue;
     struct sampler *sampler;
     struct child *child;
@@ -74,6 +77,7 @@ static bool start_recorder(struct session *session, uint64_t start, struct error
         .lines = options->lines,
         .rotates = options->rotates,
         .wait_resolution = session->sampler->wait_resolution,
+        .hints = session->hints,
         .on_note = options->on_note,
         .note_context = options->note_context,
     };
@@ -83,15 +87,24 @@ static bool start_recorder(struct session *session, uint64_t start, struct error
            (session->pipeline = pipeline_start(session->queue, session->recorder, error));
 }
 
+static void prepare_environment(struct session *session) {
+    const struct sampling_request *request = &session->options.request;
+    vec_each (setting, &session->options.environment)
+        vec_push(&session->environment, xstrdup(*setting));
+    if (request->target->kind == TARGET_COMMAND && !request->no_runtime_hints)
+        session->hints = runtime_hints_new(request->command, &session->environment);
+}
+
 struct session *session_open(const struct session_options *options, struct interrupts *interrupts,
                              struct error *error) {
     struct session *session = xcalloc(1, sizeof *session);
     session->options = *options;
     session->interrupts = interrupts;
     session->queue = raw_queue_new(QUEUE_LIMIT);
+    prepare_environment(session);
     uint64_t before = clock_monotonic();
     session->sampler = sampler_choose(&session->options.request, raw_queue_sink(session->queue),
-                                      interrupts, &options->environment, &session->child, error);
+                                      interrupts, &session->environment, &session->child, error);
     bool samples_began = options->request.target->kind != TARGET_COMMAND;
     if (session->sampler &&
         start_recorder(session, samples_began ? before : clock_monotonic(), error))
@@ -235,6 +248,8 @@ void session_free(struct session *session) {
     if (session->sampler)
         session->sampler->kind->free(session->sampler);
     child_free(session->child);
+    runtime_hints_free(session->hints);
+    string_vec_free(&session->environment);
     raw_queue_free(session->queue);
     vec_free(&session->properties);
     arena_free(&session->texts);

@@ -4,6 +4,8 @@ enum { CHAIN_DEPTH_LIMIT = 127 }; /* the kernel's own, unless it was raised */
 
 void stacks_map_kernel(struct stacks *stacks, const struct raw_map *map) {
     struct code *code = &modules_kernel(stacks->modules, map->path)->code;
+    if (map->foreign)
+        code->name = NULL;
     address_space_map(&stacks->kernel_space,
                       (struct code_range){map->start, map->start + map->size, 0, code});
 }
@@ -113,7 +115,7 @@ static enum truncation resolve_user(struct stacks *stacks, struct thread *thread
     walk->time = event->time;
     bool has_user_side = sample->registers.arch || sample->user_chain.count;
     if (!has_user_side || (thread->ended && !sample->stack.size && sample->kernel_chain.count))
-        return sample->kernel_chain.count ? TRUNCATION_NONE : TRUNCATION_NO_STACK;
+        return sample->kernel_chain.count > 1 ? TRUNCATION_NONE : TRUNCATION_NO_STACK;
     process->reader_tid = thread->tid;
     tasks_complete_mappings(process, event->time);
     if (sample->user_chain.count && !sample->stack.beyond)

@@ -45,17 +45,21 @@ static bool read_maps(int pid, struct buffer *maps) {
     return maps->count;
 }
 
-bool scan_mappings(int pid, uint64_t time, struct raw_sink *sink) {
-    struct buffer maps = {0};
-    bool readable = read_maps(pid, &maps);
+void scan_mappings_text(char *text, int pid, uint64_t time, struct raw_sink *sink) {
     struct raw_event event = {.kind = RAW_MAP,
                               .pid = (uint32_t)pid,
                               .tid = (uint32_t)pid,
                               .time = time,
                               .was_running = true};
-    for (char *rest = buffer_text(&maps), *line; (line = next_line(&rest));)
+    for (char *line; (line = next_line(&text));)
         if (parse_mapping(line, &event.map))
             raw_emit(sink, &event);
+}
+
+bool scan_mappings(int pid, uint64_t time, struct raw_sink *sink) {
+    struct buffer maps = {0};
+    bool readable = read_maps(pid, &maps);
+    scan_mappings_text(buffer_text(&maps), pid, time, sink);
     vec_free(&maps);
     return readable;
 }

@@ -51,6 +51,7 @@ struct raw_map {
     uint64_t inode;
     uint8_t build_id[RAW_BUILD_ID_LIMIT], build_id_size;
     bool in_kernel; /* a module, or the kernel itself: `pid` means nothing */
+    bool foreign;   /* this machine's file at that path, or kernel symbols there, are other code */
 };
 
 struct raw_event {

@@ -21,6 +21,7 @@ struct sampling_request {
     uint64_t usual_frequency;   /* if neither is given */
     uint64_t ring_size;         /* in bytes; 0 to let the sampler choose */
     bool wall;
+    bool no_runtime_hints;
     bool paused; /* until `enable` */
 };
 

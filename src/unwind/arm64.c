@@ -54,6 +54,42 @@ static bool is_signal_return(const struct walk *walk, uint64_t address) {
            instruction_at(walk, address + 4) == system_call;
 }
 
+static uint64_t stack_growth(uint32_t instruction) {
+    if ((instruction & 0xff8003ff) == 0xd10003ff) /* sub sp, sp, #n */
+        return (uint64_t)(instruction >> 10 & 0xfff) << (instruction >> 22 & 1 ? 12 : 0);
+    uint32_t pair = instruction & 0xffe003e0;
+    if (pair == 0xa9a003e0 || pair == 0x6da003e0) /* stp of x or d registers, [sp, #-n]! */
+        return (128 - (instruction >> 15 & 127)) * 8;
+    if ((instruction & 0xfbf00fe0) == 0xf8100fe0) /* str likewise */
+        return 512 - (instruction >> 12 & 511);
+    return 0;
+}
+
+/* b, bl, br, blr and ret */
+static bool leaves_block(uint32_t instruction) {
+    return (instruction & 0x7c000000) == 0x14000000 || instruction >> 25 == 0x6b;
+}
+
+/* GCC puts the frame record at the bottom of a frame, so the caller's sp does not follow it. */
+static uint64_t size_above_record(const struct walk *walk, uint64_t prologue) {
+    enum { LONGEST_PROLOGUE = 32 };
+    uint64_t size = 0, below = instruction_at(walk, prologue) >> 10 & 0xfff;
+    for (uint64_t back = 1; back <= LONGEST_PROLOGUE; back++) {
+        uint32_t instruction = instruction_at(walk, prologue - 4 * back);
+        if (leaves_block(instruction))
+            break;
+        size += stack_growth(instruction);
+    }
+    return size >= below + 16 ? size - below : 16;
+}
+
+static bool grows_stack(const struct walk *walk, uint64_t start, uint64_t end) {
+    for (uint64_t address = start; address < end; address += 4)
+        if (stack_growth(instruction_at(walk, address)))
+            return true;
+    return false;
+}
+
 /* The vDSO's trampoline has no table. The handler's return leaves sp at a siginfo and a ucontext.
  */
 static bool leave_signal(struct walk *walk) {
@@ -82,5 +118,7 @@ const struct machine machine_arm64 = {
     .is_bare = is_bare,
     .sets_frame_pointer = sets_frame_pointer,
     .is_signal_return = is_signal_return,
+    .size_above_record = size_above_record,
+    .grows_stack = grows_stack,
     .leave_signal = leave_signal,
 };

@@ -3,6 +3,7 @@
 #include "unwind/frame_pointer.h"
 
 enum { FUNCTION_SIZE_LIMIT = 64 * 1024, SCAN_BLOCK = 1024, SCAN_OVERLAP = 4 };
+enum { LEAF_SEARCH_LIMIT = 4096 };
 
 /* Addresses here are the process's. */
 struct place {
@@ -76,6 +77,16 @@ static bool starts_frameless_function(const struct place *place, uint64_t target
            place->address - target < FUNCTION_SIZE_LIMIT;
 }
 
+/* A leaf that was called through a pointer, as the vDSO's functions are. If nothing before it takes
+ * stack, it has saved no return address, so the link register still holds it. */
+static bool is_stackless_leaf(const struct place *place) {
+    const struct walk *walk = place->walk;
+    uint64_t floor = MAX_OF(place->range->start, place->covered.end);
+    return walk->machine->grows_stack && !place->prologue &&
+           place->address - floor < LEAF_SEARCH_LIMIT &&
+           !walk->machine->grows_stack(walk, floor, place->address);
+}
+
 static bool leave_without_frame(const struct place *place, struct candidate *caller) {
     struct walk *walk = place->walk;
     enum code_role role = role_of(place, place->address);
@@ -86,8 +97,8 @@ static bool leave_without_frame(const struct place *place, struct candidate *cal
         return candidate_of_bare_frame(walk, frame, caller) &&
                candidate_call_site(walk, caller).is_call;
     struct call_site site = try_bare(walk, 0, caller);
-    if (site.is_call &&
-        (role == ROLE_FUNCTION_START || starts_frameless_function(place, site.target)))
+    if (site.is_call && (role == ROLE_FUNCTION_START ||
+                         starts_frameless_function(place, site.target) || is_stackless_leaf(place)))
         return true;
     /* Between the push of the frame pointer and its move, which a compiler may hold apart. */
     frame = (struct bare_frame){2 * walk->machine->word_size, true};
@@ -122,6 +133,10 @@ static enum truncation leave_by_frame_pointer(const struct place *place, struct 
     enum truncation reason = candidate_of_frame_pointer(place->walk, caller);
     if (reason)
         return reason;
+    const struct machine *machine = place->walk->machine;
+    if (machine->size_above_record)
+        caller->sp = place->walk->registers.values[machine->fp] +
+                     machine->size_above_record(place->walk, place->prologue);
     struct call_site site = candidate_call_site(place->walk, caller);
     /* If the call went to a function with a table, the frame is that function's, further up. */
     bool inherited = is_own_code(place, site.target) && has_table(place, site.target);

@@ -72,6 +72,10 @@ struct machine {
     bool (*is_bare)(const struct walk *walk, uint64_t pc, struct bare_frame *frame);
     /* Whether `code`, which is at `address`, begins with the move of sp into the frame pointer. */
     bool (*sets_frame_pointer)(const uint8_t *code, size_t size, uint64_t address);
+    /* With a link register only: the size of the frame above the record that the move at `prologue`
+     * points to, and whether any instruction from `start` up to `end` lowers sp. */
+    uint64_t (*size_above_record)(const struct walk *walk, uint64_t prologue);
+    bool (*grows_stack)(const struct walk *walk, uint64_t start, uint64_t end);
     /* How far the function that starts at `start` lowers sp at once, after its pushes; or 0. NULL
      * where frames do not hang from the frame pointer. */
     uint64_t (*local_size)(const struct walk *walk, uint64_t start);

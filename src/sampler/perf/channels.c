@@ -1,5 +1,6 @@
 /* Turns a request into the attributes of perf events, as far as this kernel allows. */
 #include "base/units.h"
+#include "event/permissions.h"
 #include "sampler/perf/registers.h"
 #include "sampler/perf/state.h"
 
@@ -30,6 +31,8 @@ static bool is_accepted(const struct perf_event_attr *attr) {
 }
 
 static bool probe_kernel(struct perf_sampler *self, struct error *error) {
+    if (!permissions_allow_perf_events(error))
+        return false;
     struct perf_event_attr attr = ring_idle_attr();
     if (!is_accepted(&attr))
         return event_explain_refusal(&self->events->items[0], &attr, own_thread, errno, error);

@@ -32,6 +32,8 @@ struct runtime_kind {
 
     /* The NAME=VALUE to give a command, for the caller to free; or NULL. */
     char *(*hint)(void);
+    /* See runtimes_share_binary. `module` is the last name of its path. */
+    bool (*shares_binary)(const char *module);
     /* See runtimes_is_machinery. */
     bool (*is_machinery)(const char *module, const char *function);
 };

@@ -186,14 +186,6 @@ static void free_node(struct runtime *runtime) {
 
 static bool is_machinery(const char *module, const char *function) {
     static const char *const patterns[] = {
-        "Builtins_*Handler",
-        "Builtins_Interpreter*",
-        "Builtins_Baseline*",
-        "Builtins_JS*Entry*",
-        "Builtins_JSConstruct*",
-        "Builtins_CEntry*",
-        "Builtins_Call*",
-        "Builtins_Construct*",
         "v8::internal::Execution::*",
         "v8::internal::*::Invoke(v8::internal::Isolate*InvokeParams*",
     };
@@ -209,5 +201,6 @@ const struct runtime_kind node_kind = {
     .settle = settle,
     .free = free_node,
     .hint = hint,
+    .shares_binary = is_node,
     .is_machinery = is_machinery,
 };

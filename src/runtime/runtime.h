@@ -31,6 +31,9 @@ struct runtime_host {
     /* A line for the user and the recording; the same line is given once. */
     void (*note)(struct runtime_host *host, const char *text);
     const struct runtime_hints *hints; /* those that all processes began with; or NULL */
+    /* How many runtimes read their live process. While any does, events come within a few
+     * milliseconds, so that little is lost when it ends. The draining thread reads this. */
+    _Atomic unsigned readers;
 };
 
 /* One program in one process: from a fork or an exec to the next exec or the exit. */
@@ -60,6 +63,11 @@ struct runtimes;
 struct runtimes *runtimes_new(const struct runtime_process *process, const struct runtimes *parent);
 /* For every executable mapping. */
 void runtimes_mapped(struct runtimes *runtimes, const struct runtime_mapping *mapping);
+/* Whether a binary may hold code that a runtime made, as Node's holds
+ * V8's builtins. Its frames then go to runtimes_step_in_binary first, where false is "not mine". */
+bool runtimes_share_binary(const struct runtime_mapping *mapping);
+bool runtimes_step_in_binary(struct runtimes *runtimes, struct walk *walk,
+                             const struct code_range *range, enum step *step);
 /* For every sample. */
 void runtimes_sampled(struct runtimes *runtimes);
 /* The stepper of memory that no ELF file backs. `range->code` names it by address alone. */

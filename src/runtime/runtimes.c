@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "runtime/cpython.h"
 #include "runtime/hotspot/hotspot.h"
 #include "runtime/jit/jit.h"
@@ -39,6 +40,22 @@ void runtimes_mapped(struct runtimes *runtimes, const struct runtime_mapping *ma
         else if (runtime_kinds[i]->mapped)
             runtime_kinds[i]->mapped(runtimes->instances[i], mapping);
     }
+}
+
+bool runtimes_share_binary(const struct runtime_mapping *mapping) {
+    for (size_t i = 0; mapping->binary && runtime_kinds[i]; i++)
+        if (runtime_kinds[i]->shares_binary &&
+            runtime_kinds[i]->shares_binary(path_basename(mapping->path)))
+            return true;
+    return false;
+}
+
+bool runtimes_step_in_binary(struct runtimes *runtimes, struct walk *walk,
+                             const struct code_range *range, enum step *step) {
+    bool announced = jit_has_announced(&runtimes->jit, walk);
+    if (announced)
+        *step = jit_step(&runtimes->jit, walk, range);
+    return announced;
 }
 
 void runtimes_sampled(struct runtimes *runtimes) {

@@ -92,8 +92,7 @@ static struct sighting *sight(struct binder *binder, struct walk *walk, uint64_t
 }
 
 enum step binder_step(struct binder *binder, struct walk *walk, const struct code_range *range) {
-    if (walk->time > binder->ledger->looked_at)
-        ledger_poll(binder->ledger, false);
+    ledger_catch_up(binder->ledger, walk->time);
     uint64_t address = walk_address(walk);
     struct sighting *sighting = map_get_pointer(&binder->current, address);
     if (!sighting || walk->time < sighting->last || walk->time >= sighting->until ||

@@ -9,6 +9,8 @@ enum { WORD = 8, PUSH = 0x50, PUSH_FP = 0x55, REX_B = 0x41, EPILOGUE_SIZE = 32 }
 #define SUB_SP_BYTE "\x48\x83\xec"
 #define SUB_SP_WORD "\x48\x81\xec"
 #define ADD_SP_BYTE "\x48\x83\xc4"
+#define STUB_PROLOGUE "\x55\x48\x89\xe5\x6a"
+#define STUB_PROLOGUE_TOO "\x55\x48\x8b\xec\x6a"
 #define RETURN "\xc3"
 #define LEAVE "\xc9"
 #define MOVE_FP_TO_SP_AND_POP "\x48\x8b\xe5\x5d"
@@ -54,15 +56,28 @@ static struct frame_rule rule_of_prologue(struct cursor before) {
                : (struct frame_rule){SHAPE_PROBABLE, (uint8_t)fp_depth, (uint16_t)size};
 }
 
+static bool contains(struct cursor code, const char *bytes) {
+    return code.left && memmem(code.next, code.left, bytes, strlen(bytes));
+}
+
+/* V8's stubs make a frame only on their slow paths, and mark it with a small number where a
+ * function's has a pointer. */
+static bool makes_stub_frame(struct cursor code) {
+    return contains(code, STUB_PROLOGUE) || contains(code, STUB_PROLOGUE_TOO);
+}
+
+static bool is_in_stub_frame(const struct walk *walk) {
+    uint64_t mark;
+    return walk_read(walk, walk->registers.values[walk->machine->fp] - WORD, &mark) &&
+           mark <= UINT8_MAX;
+}
+
 /* V8 drops arguments between giving up its frame and returning. */
 static bool has_just_left_frame(struct cursor before) {
     if (before.left && before.next[before.left - 1] == (uint8_t)*LEAVE)
         return true;
     cursor_bytes(&before, before.left - MIN_OF(before.left, (size_t)EPILOGUE_SIZE));
-    for (; before.left; cursor_u8(&before))
-        if (accept(&before, MOVE_FP_TO_SP_AND_POP) || accept(&before, MOVE_FP_TO_SP_AND_POP_TOO))
-            return true;
-    return false;
+    return contains(before, MOVE_FP_TO_SP_AND_POP) || contains(before, MOVE_FP_TO_SP_AND_POP_TOO);
 }
 
 /* Where the code is about to return, it says all. */
@@ -77,11 +92,15 @@ static struct frame_rule rule_on_x86_64(const struct walk *walk, struct cursor b
     struct frame_rule rule, bare = {SHAPE_PROBABLE, .size = WORD};
     if (read_epilogue(after, &rule))
         return rule;
-    if (sets_frame_pointer(walk, before))
-        return walk->interrupted && has_just_left_frame(before) ? bare : by_pointer;
     if (walk->interrupted && before.left && before.next[before.left - 1] == PUSH_FP &&
         walk->machine->sets_frame_pointer(after.next, after.left, 0))
         return (struct frame_rule){SHAPE_SIZED, WORD, 2 * WORD};
+    if (walk->interrupted && has_just_left_frame(before))
+        return bare;
+    if (walk->interrupted && makes_stub_frame(before))
+        return (struct frame_rule){SHAPE_STUB, .size = WORD};
+    if (sets_frame_pointer(walk, before))
+        return by_pointer;
     /* Code may also be entered in the middle, or have a stub make its frame. */
     rule = from_entry ? rule_of_prologue(before) : bare;
     return walk->interrupted || rule.size > WORD ? rule : by_pointer;
@@ -130,7 +149,9 @@ enum step frame_rule_step(struct frame_rule rule, struct walk *walk) {
         return candidate_of_rule(walk, rule, &caller)
                    ? candidate_accept(walk, &caller)
                    : walk_stop_unreadable(walk, walk_sp(walk) + rule.size);
-    if (rule.shape == SHAPE_PROBABLE && candidate_of_rule(walk, rule, &caller) &&
+    bool probable =
+        rule.shape == SHAPE_PROBABLE || (rule.shape == SHAPE_STUB && !is_in_stub_frame(walk));
+    if (probable && candidate_of_rule(walk, rule, &caller) &&
         candidate_call_site(walk, &caller).is_call)
         return candidate_accept(walk, &caller);
     enum truncation reason = candidate_of_frame_pointer(walk, &caller);

@@ -9,6 +9,7 @@ enum frame_shape {
     SHAPE_POINTER,  /* the frame pointer is the function's own */
     SHAPE_SIZED,    /* it is not, and the return address is at a known depth */
     SHAPE_PROBABLE, /* likewise, if what lies there is a return address */
+    SHAPE_STUB,     /* likewise, unless the frame pointer leads to the frame of a stub of V8's */
 };
 
 struct frame_rule {

@@ -26,6 +26,15 @@ struct ledger *jit_ledger(struct jit *jit) {
     return jit->ledger;
 }
 
+bool jit_has_announced(struct jit *jit, const struct walk *walk) {
+    if (!jit->ledger)
+        return false;
+    ledger_catch_up(jit->ledger, walk->time);
+    const struct jitdump *dump = jit->ledger->dump;
+    return timeline_newest(&jit->ledger->map.timeline, walk_address(walk)) ||
+           (dump && timeline_newest(&dump->timeline, walk_address(walk)));
+}
+
 struct frame_counts jit_count(const struct jit *jit) {
     return jit->binder ? binder_count(jit->binder) : (struct frame_counts){0};
 }

@@ -19,6 +19,8 @@ void jit_inherit(struct jit *child, const struct jit *parent);
 struct ledger *jit_ledger(struct jit *jit);
 /* False for binaries, and for what the kernel maps into every process. */
 bool jit_may_hold_code(const struct runtime_mapping *mapping);
+/* Whether the process has told of code at the walk's pc. */
+bool jit_has_announced(struct jit *jit, const struct walk *walk);
 /* Of the frames so far. */
 struct frame_counts jit_count(const struct jit *jit);
 

@@ -24,8 +24,7 @@ struct ledger *ledger_new(const struct runtime_process *process, struct ledger *
     ledger->references = 1;
     ledger->forked_at = process->start;
     if (parent && count_generations(parent) < GENERATION_LIMIT) {
-        if (parent->looked_at < process->start)
-            ledger_poll(parent, false);
+        ledger_catch_up(parent, process->start);
         ledger->parent = parent;
         parent->references++;
     }

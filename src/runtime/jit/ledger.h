@@ -38,6 +38,13 @@ bool ledger_open_dump(struct ledger *ledger, const struct runtime_mapping *mappi
                       struct error *error);
 /* Reads what is new. See perf_map_poll. */
 void ledger_poll(struct ledger *ledger, bool reopen);
+
+/* Does so unless it was done after `time`. */
+static inline void ledger_catch_up(struct ledger *ledger, uint64_t time) {
+    if (time > ledger->looked_at)
+        ledger_poll(ledger, false);
+}
+
 /* Frees what is of no more use for samples after `horizon`. */
 void ledger_prune(struct ledger *ledger, uint64_t horizon);
 

@@ -21,7 +21,10 @@ static const char *after_v8_script_tag(const char *name) {
 
 static bool is_v8_machinery(const char *name) {
     static const char *const tags[] = {
-        "BytecodeHandler:", "Handler:", "Stub:", "Builtin:Interpreter", NULL};
+        "BytecodeHandler:",    "Handler:",          "Stub:",
+        "Builtin:Interpreter", "Builtin:Baseline",  "Builtin:JSEntry",
+        "Builtin:JSConstruct", "Builtin:JSRun",     "Builtin:CEntry",
+        "Builtin:Call",        "Builtin:Construct", NULL};
     return after_prefix(name, tags);
 }
 

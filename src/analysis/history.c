@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#define DECAY 0.75
+#define DECAY 0.7
 /* Weights are whole numbers, and one event's may be 1. */
 #define NEWEST_FACTOR 256
 

@@ -6,7 +6,7 @@
 
 #include "analysis/selection.h"
 
-enum { HISTORY_LENGTH = 10 };
+enum { HISTORY_LENGTH = 8 };
 
 /* Zeroed but for `settings`, which must outlast it. */
 struct history {

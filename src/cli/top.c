@@ -119,10 +119,9 @@ static const struct option_group groups[] = {
 
 /* The cost follows the samples of all CPUs together. Primes keep no step with others' timers. */
 static uint64_t usual_frequency(const struct target *target) {
-    size_t cpus = target->cpus.count;
     if (target->kind != TARGET_CPUS)
         return 499;
-    return cpus <= 4 ? 97 : cpus <= 16 ? 47 : 19;
+    return target->cpus.count <= 16 ? 47 : 19;
 }
 
 static bool resolve_target(struct sampling_settings *sampling, const text_vec *command,

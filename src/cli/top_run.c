@@ -203,8 +203,10 @@ static bool open_run(struct run *run) {
 static int start(struct run *run) {
     bool opened = open_run(run), started = opened && session_start(run->session, &run->error);
     int errnum = started ? pthread_create(&run->view_thread, NULL, top_show, &run->view) : 0;
-    if (started && !errnum)
+    if (started && !errnum) {
+        run->error = (struct error){0}; /* a sampler that was passed over has left its reason */
         return sample_and_show(run);
+    }
     give_terminal_back(run);
     if (errnum) {
         error_fill(&run->error, errnum, false, "cannot start a thread");

@@ -1,5 +1,6 @@
 /* Samples a command, keeps its registers and stack bytes, and walks them all several times over.
  * Prints the nanoseconds a frame of the last pass, and the frames a stack. */
+#include "base/buffer.h"
 #include "os/clock.h"
 #include "recorder/raw_queue.h"
 #include "recorder/tasks.h"
@@ -14,6 +15,7 @@ struct replay {
     struct raw_sink sink;
     struct tasks tasks;
     struct walk walk;
+    struct buffer copy;
     VEC(struct raw_event *) events;
     uint64_t frames, stacks, nanoseconds;
 };
@@ -35,7 +37,11 @@ static void play(struct replay *replay, const struct raw_event *event) {
     }
     struct walk *walk = &replay->walk;
     walk->finder = &tasks_thread(&replay->tasks, event)->process->finder;
+    /* In the recorder, too, a stack has just been copied when it is walked. */
     walk->stack = event->sample.stack;
+    replay->copy.count = 0;
+    buffer_append(&replay->copy, walk->stack.bytes, walk->stack.size);
+    walk->stack.bytes = replay->copy.items;
     uint64_t start = clock_monotonic();
     walk_run(walk, &event->sample.registers);
     replay->nanoseconds += clock_monotonic() - start;

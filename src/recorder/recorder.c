@@ -162,6 +162,10 @@ void recorder_free(struct recorder *recorder) {
     free(recorder);
 }
 
+bool recorder_reads_live_runtime(const struct recorder *recorder) {
+    return recorder->host.readers;
+}
+
 struct raw_sink *recorder_sink(struct recorder *recorder) {
     return &recorder->sink;
 }

@@ -34,6 +34,8 @@ void recorder_free(struct recorder *recorder);
 
 /* Takes events in order of time. */
 struct raw_sink *recorder_sink(struct recorder *recorder);
+/* Whether a runtime wants its samples soon after they are taken. Any thread may ask. */
+bool recorder_reads_live_runtime(const struct recorder *recorder);
 /* Says that all events up to `time` have been given. Writes if it is time to. */
 bool recorder_advance(struct recorder *recorder, uint64_t time, struct error *error);
 /* The same, and writes in any case. */

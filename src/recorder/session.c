@@ -14,6 +14,9 @@
 #define DRAIN_INTERVAL (50 * MILLISECOND)
 #define IDLE_PUBLISH_INTERVAL (200 * MILLISECOND)
 #define BUSY_PUBLISH_INTERVAL (10 * MILLISECOND)
+/* While a runtime is being read, and at first, when a short-lived one may be about to start. */
+#define HASTY_INTERVAL (4 * MILLISECOND)
+#define HASTY_START (100 * MILLISECOND)
 #define SLOW_NAMING (3 * SECOND)
 
 struct session {
@@ -28,7 +31,8 @@ struct session {
     struct child *child;
     struct recorder *recorder;
     struct pipeline *pipeline;
-    uint64_t watermark, published_at, next_drain, next_life_check;
+    uint64_t watermark, published_at, next_drain, next_life_check, hasty_until;
+    bool had_news; /* at the last drain; some of it may have been after the watermark */
     bool finished;
 };
 
@@ -114,6 +118,7 @@ struct session *session_open(const struct session_options *options, struct inter
 }
 
 bool session_start(struct session *session, struct error *error) {
+    session->hasty_until = clock_monotonic() + HASTY_START;
     return !session->child || child_start(session->child, error);
 }
 
@@ -130,11 +135,14 @@ static void drain(struct session *session, bool much_came_in) {
     struct sampler *sampler = session->sampler;
     uint64_t watermark = sampler->kind->drain(sampler), now = clock_monotonic();
     session->watermark = MAX_OF(session->watermark, watermark);
-    session->next_drain =
-        now + (sampler->interval ? MIN_OF(sampler->interval, DRAIN_INTERVAL) : DRAIN_INTERVAL);
-    uint64_t interval =
-        raw_queue_has_news(session->queue) ? BUSY_PUBLISH_INTERVAL : IDLE_PUBLISH_INTERVAL;
-    if (much_came_in || now - session->published_at >= interval) {
+    bool hasty = now < session->hasty_until || recorder_reads_live_runtime(session->recorder);
+    uint64_t longest = hasty ? HASTY_INTERVAL : DRAIN_INTERVAL;
+    session->next_drain = now + (sampler->interval ? MIN_OF(sampler->interval, longest) : longest);
+    bool has_news = raw_queue_has_news(session->queue);
+    bool is_urgent = hasty && (has_news || session->had_news);
+    session->had_news = has_news;
+    uint64_t interval = has_news ? BUSY_PUBLISH_INTERVAL : IDLE_PUBLISH_INTERVAL;
+    if (much_came_in || is_urgent || now - session->published_at >= interval) {
         raw_queue_publish(session->queue, session->watermark);
         session->published_at = now;
     }

@@ -40,9 +40,23 @@ static enum step step_anonymous(struct stepper *stepper, struct walk *walk,
     return runtimes_step(process_of(walk->finder)->runtimes, walk, range);
 }
 
+static enum step step_shared(struct stepper *stepper, struct walk *walk,
+                             const struct code_range *range) {
+    const struct process *process = process_of(walk->finder);
+    struct stepper *own = module_of(process, range)->stepper;
+    enum step step;
+    return runtimes_step_in_binary(process->runtimes, walk, range, &step)
+               ? step
+               : own->step(own, walk, range);
+}
+
 void tasks_init(struct tasks *tasks, struct runtime_host *host, struct modules *modules,
                 uint64_t start) {
-    *tasks = (struct tasks){host, modules, .anonymous_stepper = {step_anonymous}, .start = start,
+    *tasks = (struct tasks){host,
+                            modules,
+                            .anonymous_stepper = {step_anonymous},
+                            .shared_stepper = {step_shared},
+                            .start = start,
                             .anonymous_code = {{CODE_UNKNOWN, .name = "[anon]"}}};
 }
 
@@ -147,10 +161,12 @@ static void take_map(struct tasks *tasks, const struct raw_event *event) {
         if (!process->arch)
             process->arch = module->code.description.arch;
     }
+    struct runtime_mapping mapping = {
+        event->time, range.start, range.end, map->path, module ? module->binary : NULL, range.bias};
+    if (runtimes_share_binary(&mapping))
+        range.stepper = &tasks->shared_stepper;
     address_space_map(&process->space, range);
-    runtimes_mapped(process->runtimes,
-                    &(struct runtime_mapping){event->time, range.start, range.end, map->path,
-                                              module ? module->binary : NULL, range.bias});
+    runtimes_mapped(process->runtimes, &mapping);
 }
 
 static void take_fork(struct tasks *tasks, const struct raw_event *event) {

@@ -52,7 +52,7 @@ struct tasks {
     struct modules *modules;
     struct map processes, threads;  /* by pid and by tid */
     VEC(struct process *) replaced; /* by an exec or a new owner of the pid; until the next sweep */
-    struct stepper anonymous_stepper;
+    struct stepper anonymous_stepper, shared_stepper;
     struct code anonymous_code;
     uint64_t start;
 };

@@ -1,6 +1,7 @@
 #include "view/report.h"
 #include "analysis/lookup.h"
 #include "base/text.h"
+#include "cli/browse.h"
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/reading.h"
@@ -124,8 +125,10 @@ static bool settle(struct report_settings *settings, struct error *error) {
     return true;
 }
 
-static void write_report(const struct report_settings *settings) {
-    const struct reading *reading = &settings->reading;
+static void write_report(struct report_settings *settings) {
+    struct reading *reading = &settings->reading;
+    selections_gather(reading->analysis, report_details(&settings->request, reading->profile),
+                      &reading->selections);
     if (settings->format != FORMAT_TEXT || settings->request.no_header)
         reading_note_damage(reading);
     if (settings->format != FORMAT_TEXT) {
@@ -149,9 +152,9 @@ static bool report(void *context, const text_vec *operands, struct error *error)
         !(symbols = lookup_symbols(reading->analysis, settings->tree_symbol, error)))
         return false;
     settings->request.tree_symbols = symbols;
-    selections_gather(reading->analysis, report_details(&settings->request, reading->profile),
-                      &reading->selections);
-    write_report(settings);
+    bool wants_text = settings->stdio || settings->no_pager || settings->format != FORMAT_TEXT;
+    if (wants_text || !browse_report(reading, &settings->request))
+        write_report(settings);
     free(symbols);
     return true;
 }
@@ -184,6 +187,7 @@ static const struct option options[] = {
     {'q', "quiet", NULL, option_flag, SETTING(request.no_header), "leave out the header"},
     {0, "format", "FORMAT", set_format, SETTING(format), "text (default), json or csv"},
     {0, "stdio", NULL, option_flag, SETTING(stdio), "print text, even on a terminal"},
+    {0, "tui", NULL, option_clear, SETTING(stdio), "browse, as is the default on a terminal"},
     {0, "no-pager", NULL, option_flag, SETTING(no_pager), "print straight to the terminal"},
     {'v', "verbose", NULL, option_ignored},
     {0, "header", NULL, option_ignored},

@@ -8,6 +8,7 @@
 
 /* Folded stacks have no mark of their own and claim any text, so they come last. */
 static const struct importer *const importers[] = {
+    &perf_data_importer,
     &pprof_importer,
     &folded_importer,
 };

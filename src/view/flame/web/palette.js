@@ -1,0 +1,50 @@
+'use strict';
+// The colours of frames. The hue tells the kind; neighbours differ a little, by name and module.
+
+/** @type {Record<string, number[]>} hue, then saturation and lightness in light and in dark */
+const PAINTS = {
+  native: [26, 92, 73, 58, 37],
+  inlined: [46, 88, 77, 52, 29],
+  kernel: [272, 58, 82, 34, 42],
+  jit: [135, 44, 72, 34, 31],
+  waiting: [207, 68, 80, 44, 35],
+  unknown: [220, 8, 80, 7, 33],
+  group: [220, 14, 90, 12, 23],
+  match: [326, 92, 74, 70, 44],
+  more: [5, 88, 68, 62, 44],
+  less: [212, 86, 69, 64, 42],
+  maybeMore: [8, 62, 90, 22, 27],
+  maybeLess: [212, 58, 90, 26, 26],
+};
+
+function isDark() {
+  return document.documentElement.dataset.theme === 'dark';
+}
+
+/** @param {string} name of a CSS variable */
+function themeColour(name) {
+  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+}
+
+/**
+ * From -1 to 1, the same for the same text.
+ * @param {string} text
+ */
+function jitter(text) {
+  let hash = 0;
+  for (let i = 0; i < Math.min(text.length, 60); i++) {
+    hash = Math.imul(hash ^ text.charCodeAt(i), 0x9e3779b1);
+  }
+  return hash / 2 ** 31;
+}
+
+/**
+ * @param {string} paint
+ * @param {ProfileFunction} [fn]
+ */
+function colourOf(paint, fn) {
+  const [hue, ...tones] = PAINTS[paint];
+  const [saturation, lightness] = tones.slice(isDark() ? 2 : 0);
+  const turn = fn && paint === 'native' ? 7 * jitter(fn.module) + 3 * jitter(fn.name) : 0;
+  return `hsl(${hue + turn}, ${saturation}%, ${lightness + (fn ? 3 * jitter(fn.name) : 0)}%)`;
+}

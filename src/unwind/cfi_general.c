@@ -52,6 +52,11 @@ static enum step stop(struct walk *walk, enum truncation reason, uint64_t addres
                                             : walk_stop(walk, reason);
 }
 
+/* Only a leaf can have no frame. A caller below the copy is on another stack, and ends the walk. */
+static bool makes_progress(const struct walk *walk, uint64_t caller_sp) {
+    return caller_sp >= walk_sp(walk) + !walk->interrupted || caller_sp < walk->stack.start;
+}
+
 enum step cfi_step_general(struct walk *walk, const struct cfi_row *row) {
     if (row->return_address.how == CFI_UNDEFINED)
         return STEP_ROOT;
@@ -67,7 +72,7 @@ enum step cfi_step_general(struct walk *walk, const struct cfi_row *row) {
 
     struct registers caller = recover_all(walk, row, cfa);
     caller.pc = pc & walk->machine->address_mask;
-    if (caller.pc == walk->registers.pc && caller.values[walk->machine->sp] == walk_sp(walk))
+    if (!row->signal_frame && !makes_progress(walk, caller.values[walk->machine->sp]))
         return walk_stop(walk, TRUNCATION_BAD_FRAME);
     walk->registers = caller;
     walk->interrupted = row->signal_frame;

@@ -37,15 +37,15 @@ static const char *verdict_word(const struct comparison *comparison, bool of_tim
 
 char *diff_verdict(const struct comparison *comparison, const struct profile_event *event) {
     bool of_time = event->unit == UNIT_NANOSECONDS;
-    return xasprintf("%s: %s (95%% interval %s to %s), from %s to %s of %s.",
+    return xasprintf("%s: %s (95%% interval %s to %s), from %s to %s %s.",
                      verdict_word(comparison, of_time), signed_percent(comparison->percent).text,
                      signed_percent(comparison->percent_low).text,
                      signed_percent(comparison->percent_high).text,
                      format_amount(comparison->total.before, event->unit).text,
                      format_amount(comparison->total.after, event->unit).text,
                      !of_time                    ? event->name
-                     : event->flags & EVENT_WALL ? "real time over all threads"
-                                                 : "CPU");
+                     : event->flags & EVENT_WALL ? "of real time over all threads"
+                                                 : "of CPU");
 }
 
 static enum ink change_ink(const struct change *change) {

@@ -124,7 +124,8 @@ static void add_unseen(const struct selection *selection, string_vec *sentences)
     bool user_only = event->flags & EVENT_USER_ONLY;
     if (!(percent >= NOTABLE_PERCENT && unseen > NOTABLE_PERIODS * (double)event->period)) {
         if (user_only && isnan(percent))
-            vec_push(sentences, xstrdup("The kernel was not sampled, so its share is unseen."));
+            vec_push(sentences,
+                     xstrdup("The samples do not show how much time was spent in the kernel."));
         return;
     }
     const char *cause = user_only ? ", mostly in the kernel, which was not sampled"

@@ -94,7 +94,7 @@ static uint64_t offset_in_function(const struct profile *profile,
 static const char *module_text(const struct profile_object *object) {
     if (text_equal(object->name, "[kernel]"))
         return "[kernel.kallsyms]";
-    return *object->path ? object->path : object->name;
+    return *object->path ? object->path : *object->name ? object->name : "[unknown]";
 }
 
 static void append_frame(struct buffer *text, const struct script *script,

@@ -4,6 +4,7 @@
 #include "cli/diff_runs.h"
 #include "cli/input.h"
 #include "cli/reading.h"
+#include "view/flame/flame.h"
 
 #include <math.h>
 
@@ -14,10 +15,12 @@ struct diff_settings {
     struct runs_request runs;
     double fail_above; /* NAN if not given */
     int as_json;
+    const char *html;
     bool of_shares, as_measured, all_rows;
 
     struct recorded_runs recorded;
     run_vec sides[SIDE_COUNT];
+    struct output *page;
     bool grew;
 };
 
@@ -71,7 +74,6 @@ static const struct selection *choose_event(struct reading *reading, const struc
     if (!first)
         return reading_select_one(reading, 0, error);
     selections_gather(reading->analysis, 0, &reading->selections);
-    reading_note_damage(reading);
     vec_each (selection, &reading->selections)
         if (text_equal(selection->event->name, first->event.name) &&
             is_comparable(selection->event, &first->event))
@@ -103,12 +105,57 @@ static bool add_run(struct diff_settings *settings, enum side side, const char *
     const struct selection *selection =
         reading.analysis ? choose_event(&reading, first, error) : NULL;
     if (selection) {
+        if (first)
+            reading_note_damage(&reading);
         struct run run = run_from(reading.analysis, selection);
         note_doubts(file, &run, first);
         vec_push(&settings->sides[side], run);
     }
     reading_close(&reading);
     return selection || error_prefix(error, "%s", file);
+}
+
+static size_t count_runs_of(const run_vec *runs, const struct profile_event *event) {
+    size_t count = 0;
+    vec_each (run, runs)
+        count += text_equal(run->event.name, event->name) && run->event.period == event->period &&
+                 run->event.flags == event->flags;
+    return count;
+}
+
+/* The graph needs whole stacks, which runs do not keep, so a side is read again as one profile. */
+static bool open_side(struct diff_settings *settings, enum side side, struct reading *reading,
+                      struct flame_side *opened, struct error *error) {
+    const run_vec *runs = &settings->sides[side];
+    if (runs->count > 1 && settings->reading.settings.times.count)
+        return error_usage(error, "--html with --time needs one recording a side");
+    vec_each (file, &settings->recorded.files[side])
+        vec_push(&reading->inputs, *file);
+    if (!(reading->profile = input_open(&reading->inputs, error)) ||
+        !(reading->analysis = analysis_new(reading->profile, &settings->reading.settings, error)))
+        return false;
+    *opened = (struct flame_side){reading->analysis, choose_event(reading, runs->items, error),
+                                  runs->count};
+    return opened->selection &&
+           (count_runs_of(runs, opened->selection->event) == runs->count ||
+            error_set(error,
+                      "--html needs the recordings of a side to have the same event and rate"));
+}
+
+static bool write_page(struct diff_settings *settings, const struct comparison *comparison,
+                       struct error *error) {
+    struct reading readings[SIDE_COUNT] = {0};
+    struct flame_side sides[SIDE_COUNT];
+    bool written = open_side(settings, BEFORE, &readings[BEFORE], &sides[BEFORE], error) &&
+                   open_side(settings, AFTER, &readings[AFTER], &sides[AFTER], error);
+    if (written) {
+        write_flame_diff(output_stream(settings->page), sides, comparison);
+        written = output_close(settings->page, error);
+        settings->page = NULL;
+    }
+    reading_close(&readings[BEFORE]);
+    reading_close(&readings[AFTER]);
+    return written;
 }
 
 static void judge(struct diff_settings *settings, const struct comparison *comparison) {
@@ -119,8 +166,22 @@ static void judge(struct diff_settings *settings, const struct comparison *compa
                    comparison->percent_low, settings->fail_above);
 }
 
+static void print_comparison(const struct diff_settings *settings,
+                             const struct comparison *comparison) {
+    const struct profile_event *event = &settings->sides[BEFORE].items[0].event;
+    struct page page = page_for(stdout);
+    if (settings->as_json)
+        write_diff_json(stdout, comparison, event);
+    else
+        print_diff(&page, comparison, event, settings->all_rows);
+    fflush(stdout);
+}
+
 static bool diff(void *context, const text_vec *operands, struct error *error) {
     struct diff_settings *settings = context;
+    /* Before the runs, so that a bad path does not waste them. */
+    if (settings->html && !(settings->page = reading_open_output(settings->html, error)))
+        return false;
     if (!get_files(settings, operands, error))
         return false;
     for (int side = 0; side < SIDE_COUNT; side++)
@@ -131,21 +192,19 @@ static bool diff(void *context, const text_vec *operands, struct error *error) {
                                : settings->as_measured ? ROWS_AS_MEASURED
                                                        : ROWS_STEADIED;
     struct comparison comparison = compare_runs(settings->sides, measure);
-    const struct profile_event *event = &settings->sides[BEFORE].items[0].event;
-    struct page page = page_for(stdout);
-    if (settings->as_json)
-        write_diff_json(stdout, &comparison, event);
-    else
-        print_diff(&page, &comparison, event, settings->all_rows);
-    fflush(stdout);
-    judge(settings, &comparison);
+    if (!settings->html || !text_equal(settings->html, "-"))
+        print_comparison(settings, &comparison);
+    bool done = !settings->html || write_page(settings, &comparison, error);
+    if (done)
+        judge(settings, &comparison);
     comparison_free(&comparison);
-    return true;
+    return done;
 }
 
 static int run_diff(const struct command *command, char **words) {
     struct diff_settings settings = {.fail_above = NAN};
     int status = reading_run(command, words, &settings, &settings.reading, diff);
+    output_abandon(settings.page);
     recorded_runs_free(&settings.recorded);
     runs_free(&settings.sides[BEFORE]);
     runs_free(&settings.sides[AFTER]);
@@ -169,6 +228,7 @@ static const struct option options[] = {
     {0, "all", NULL, option_flag, SETTING(all_rows), "show every function"},
     {0, "fail-above", "PERCENT", set_percent, SETTING(fail_above),
      "exit with 3 if the total grew by more than this beyond doubt"},
+    {0, "html", "FILE", option_text, SETTING(html), "also write a differential flame graph"},
     {0, "format", "FORMAT", option_text_or_json, SETTING(as_json), "text (default) or json"},
     {'C', NULL, "NAME,...", option_list, SETTING(reading.settings.comms),
      "as in perf diff, the same as --comms"},

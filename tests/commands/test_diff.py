@@ -122,6 +122,17 @@ def test_fail_above_needs_growth_beyond_doubt(perch, count, limit, status):
     assert "interval" in perch.run("diff", *sides, "--fail-above", limit, status=status).stdout
 
 
+def test_html_comes_beside_the_text(perch):
+    for name in ("a", "b", "c"):
+        run(perch, name, {f"only_in_{name}": 100})
+    result = perch.run("diff", "a", "b,c", "--html", "diff.html")
+    page = (perch.folder / "diff.html").read_text()
+    assert result.stdout.splitlines()[0] in page and "only_in_a" in page and "only_in_c" in page
+    run(perch, "c", {"f": 10}, period=10 * MS)
+    assert "same event and rate" in perch.run("diff", "a", "b,c", "--html", "x", status=1).stderr
+    assert sorted(path.name for path in perch.folder.iterdir()) == ["a", "b", "c", "diff.html"]
+
+
 def test_an_empty_side_is_no_error(perch):
     sides = run(perch, "a", {}), run(perch, "b", {"f": 100})
     total, rows = diff(perch, *sides)

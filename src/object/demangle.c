@@ -60,7 +60,7 @@ static bool needs_bounds(const char *symbol, size_t length) {
     if (length > LONG_SYMBOL)
         return true;
     if (symbol[1] == 'R')
-        return strchr(symbol, 'G');
+        return strstr(symbol, "FG") || strstr(symbol, "DG");
     return length > SHORT_SYMBOL &&
            (strstr(symbol, "Dp") || strstr(symbol, "sp") || strstr(symbol, "sZ"));
 }

@@ -1,11 +1,11 @@
 #include "annotate/choice.h"
-#include "annotate/output.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/reading.h"
 #include "os/path.h"
 #include "os/terminal.h"
+#include "view/annotation.h"
 
 struct annotate_settings {
     struct reading reading;

@@ -1,4 +1,4 @@
-#include "annotate/output.h"
+#include "view/annotation.h"
 
 #include "analysis/interval.h"
 #include "base/text.h"

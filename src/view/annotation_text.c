@@ -1,4 +1,4 @@
-#include "annotate/output.h"
+#include "view/annotation.h"
 
 #include "analysis/interval.h"
 #include "base/text.h"
@@ -49,7 +49,10 @@ void append_line_text(struct buffer *out, const struct annotation_line *line) {
         buffer_append_text(out, "...");
         break;
     default:
-        buffer_append_text(out, line->text);
+        if (*line->text)
+            buffer_append_text(out, line->text);
+        else
+            buffer_printf(out, "%s:%" PRIu32, path_basename(line->file), line->line);
     }
 }
 
@@ -96,8 +99,10 @@ static void add_summary_row(struct printing *printing, const struct annotation_l
     if (*line->function)
         buffer_printf(&printing->text, " in %s", line->function);
     add_text_cell(printing, INK_CYAN);
-    append_line_text(&printing->text, line);
-    vec_remove(&printing->text, 0, line->line ? strspn(line->text, " ") : 0);
+    if (line->line)
+        buffer_append_text(&printing->text, line->text + strspn(line->text, " "));
+    else
+        append_instruction(&printing->text, line);
     add_text_cell(printing, INK_PLAIN);
 }
 
@@ -182,11 +187,12 @@ static const struct annotation_line *print_part(struct printing *printing,
 static void print_heading(struct printing *printing, const struct symbol *symbol) {
     const struct selection *selection = printing->selection;
     const struct cost *self = &printing->annotation->self;
+    double samples = cost_samples(self, selection->event);
     struct share share = share_of(self, &selection->base);
     append_symbol(&printing->text, symbol, false);
-    page_print(printing->page, INK_BOLD, "%s in %s: %s samples of %s, %s ±%.1f of the recording.",
-               buffer_text(&printing->text), symbol->module,
-               format_count(cost_samples(self, selection->event)).text, selection->event->name,
+    page_print(printing->page, INK_BOLD, "%s in %s: %s %s of %s, %s ±%.1f of the recording.",
+               buffer_text(&printing->text), symbol->module, format_count(samples).text,
+               samples == 1 ? "sample" : "samples", selection->event->name,
                format_percent(share.percent).text, share_margin(share));
     printing->text.count = 0;
     if (!printing->style->global_shares)

@@ -45,7 +45,7 @@ def test_root_needs_no_mounted_tracefs_and_mounts_none(root_perch):
     assert counts_of(result.stderr) == {CALLS: 0}
     assert "tracefs" not in result.stdout
     under = (*WITHOUT_TRACEFS, root_perch.compile("forbid.c"), "fsopen", "EPERM")
-    assert "sudo mount -t tracefs" in root_perch.run(*command, under=under, status=2).stderr
+    assert "sudo mount -t tracefs" in root_perch.run(*command, under=under, status=125).stderr
 
 
 def test_breakpoints(perch, known):
@@ -138,7 +138,6 @@ def test_a_named_event_has_its_scale_and_unit(root_perch, known):
         ("uprobe:libc:maloc", "did you mean malloc"),
         ("uprobe:libc:malloc+1", "inside an instruction"),
         ("uprobe:libc:strlen", "only chooses an implementation"),
-        ("uprobe:/etc/passwd:main", "/etc/passwd"),
         ("uretprobe:libc:malloc", "not supported"),
     ],
 )
@@ -148,8 +147,13 @@ def test_a_bad_event_gets_one_helpful_line(root_perch, event, words):
     assert not (root_perch.folder / "ran").exists()
 
 
+@pytest.mark.parametrize("file", ["/etc/passwd", "/dev/zero", "no-such-library"])
+def test_a_probe_in_what_is_no_program(perch, file):
+    assert file in perch.run("stat", "-e", f"uprobe:{file}:main", "true", status=125).stderr
+
+
 def test_probes_name_the_right_that_they_need(ordinary_perch, root_perch):
-    result = ordinary_perch.run("stat", "-e", "uprobe:libc:malloc", "true", status=None)
+    result = ordinary_perch.run("stat", "-e", "uprobe:libc:malloc", "true", status=125)
     assert "sudo" in result.stderr
 
 

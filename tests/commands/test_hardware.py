@@ -24,6 +24,7 @@ def guest(module_perch):
     machine = Guest(module_perch)
     machine.compile("quarters.c")
     machine.compile("known_counts.c")
+    machine.compile("reads_clock.c", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
     machine.add_module("brd")
     machine.run(
         count=f"perch stat -j -e cycles:u,instructions:u,r08:u,cpu/inst_retired/u,branches {WORK}",
@@ -31,6 +32,7 @@ def guest(module_perch):
         group=f"perch stat -e '{{{TOO_MANY}}}' true",
         list="perch list --raw-dump hw cache pmu",
         overflow=f"perch record -e cycles -c 100003 -o overflow.data {WORK}",
+        bare="perch record -e cycles:u -c 50021 -o bare.data ./reads_clock",
         kprobe_count=f"perch stat -j -e kprobe:vfs_read,kretprobe:vfs_read {READ_100}",
         kprobe_forks="perch stat -e kprobe:vfs_read ./known_counts 1 3 processes",
         kprobe_slip="perch stat -e kprobe:vfs_raed true",
@@ -88,6 +90,14 @@ def test_overflow_interrupts_give_the_true_shares_with_whole_stacks(guest):
     assert stacks.share("_start", "main", "three_quarters", "spin") == pytest.approx(75, abs=3)
     assert stacks.share("_start", "main", "one_quarter", "spin") == pytest.approx(25, abs=3)
     assert stacks.percent(stacks.whole()) > 99, stacks
+
+
+def test_the_vdso_and_code_without_tables_are_walked(guest):
+    stacks = guest.recording("bare", "bare.data").stacks()
+    in_vdso = stacks.through("__kernel_clock_gettime")
+    assert in_vdso.total > 50, stacks
+    callers = ("_start", "__libc_start_main", "main", "read_clock", "clock_gettime")
+    assert in_vdso.share(*callers) == 100, stacks
 
 
 def test_a_kprobe_counts_and_samples_and_lets_the_program_fork(guest):

@@ -1,9 +1,25 @@
 #include "base/text.h"
+#include "base/units.h"
+#include "sampler/advice.h"
 #include "sampler/perf/perf_sampler.h"
-#include "sampler/sampler.h"
+#include "sampler/ptrace/ptrace_sampler.h"
+#include "sampler/signal/signal_sampler.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+struct choice {
+    const struct sampler_kind *kind;
+    const char *drawbacks; /* beside its rate; NULL if it has none to speak of */
+    bool on_tick;          /* its timers fire at the kernel's tick at most */
+};
 
 /* Best first. */
-static const struct sampler_kind *const kinds[] = {&perf_sampler_kind};
+static const struct choice choices[] = {
+    {&perf_sampler_kind},
+    {&signal_sampler_kind, "no kernel frames", true},
+    {&ptrace_sampler_kind, "no kernel frames; its stops can cut long reads and writes short"},
+};
 
 struct attempt {
     const struct sampling_request *request;
@@ -40,18 +56,61 @@ static struct sampler *try_kind(const struct attempt *attempt, const struct samp
     return sampler;
 }
 
+static uint64_t real_rate(const struct choice *choice, const struct sampler *sampler) {
+    struct timespec tick = {0};
+    if (choice->on_tick)
+        clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    uint64_t period = MAX_OF(sampler->events.items[0].period, (uint64_t)tick.tv_nsec);
+    return (SECOND + period / 2) / period;
+}
+
+static void announce(const struct attempt *attempt, const struct choice *choice,
+                     const struct sampler *sampler, struct buffer *failures) {
+    if (!choice->drawbacks)
+        return;
+    char *note = xasprintf("using the %s sampler (%" PRIu64 " Hz, %s)%s%s", choice->kind->name,
+                           real_rate(choice, sampler), choice->drawbacks,
+                           failures->count ? ", as better ones fail. " : "", buffer_text(failures));
+    raw_emit_note(attempt->sink, note);
+    free(note);
+}
+
+static struct sampler *try_choices(const struct attempt *attempt, struct buffer *failures,
+                                   struct child **child, struct error *error) {
+    const char *wanted = attempt->request->sampler;
+    for (const struct choice *choice = choices; choice < choices + COUNT_OF(choices); choice++) {
+        if (wanted && !text_equal(wanted, choice->kind->name))
+            continue;
+        struct sampler *sampler = try_kind(attempt, choice->kind, child, error);
+        if (sampler)
+            announce(attempt, choice, sampler, failures);
+        if (sampler || error->bad_usage)
+            return sampler;
+        buffer_printf(failures, "%s%s: %s", failures->count ? ". " : "", choice->kind->name,
+                      error->message);
+    }
+    if (!failures->count)
+        error_fill(error, 0, false, "this perch has no %s sampler", wanted);
+    else if (wanted)
+        error_add_context(error, "cannot use the %s sampler", wanted);
+    else
+        error_fill(error, 0, false, "no sampler can do this. %s", buffer_text(failures));
+    return NULL;
+}
+
 struct sampler *sampler_choose(const struct sampling_request *request, struct raw_sink *sink,
                                const struct interrupts *interrupts, const string_vec *environment,
                                struct child **child, struct error *error) {
-    struct attempt attempt = {request, sink, interrupts, environment};
-    error_fill(error, 0, false, "this perch has no %s sampler",
-               request->sampler ? request->sampler : "");
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        if (request->sampler && !text_equal(request->sampler, kinds[i]->name))
-            continue;
-        struct sampler *sampler = try_kind(&attempt, kinds[i], child, error);
-        if (sampler)
-            return sampler;
-    }
+    struct adviser *adviser = adviser_new(request, sink);
+    struct attempt attempt = {request, adviser_sink(adviser), interrupts, environment};
+    struct buffer failures = {0};
+    struct error failure = {0};
+    struct sampler *sampler = try_choices(&attempt, &failures, child, &failure);
+    vec_free(&failures);
+    if (sampler)
+        return adviser_wrap(adviser, sampler);
+    if (error)
+        *error = failure;
+    adviser_free(adviser);
     return NULL;
 }

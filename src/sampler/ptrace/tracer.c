@@ -1,0 +1,222 @@
+#include "sampler/ptrace/tracer.h"
+
+#include "os/clock.h"
+#include "sampler/ptrace/stops.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+/* Children are followed while paused too, at leisure. */
+#define PAUSED_INTERVAL (200 * MILLISECOND)
+#define RELEASE_PATIENCE (200 * MILLISECOND)
+#define OUTBOX_LIMIT (64 * MIB)
+#define NUDGE_SIGNAL SIGURG
+
+enum { WALL_DELAY_TICKS = 8 };
+
+struct addition {
+    struct task_id task;
+    uint64_t skipped_program; /* see task_status; 0 if there is none */
+};
+
+struct tracer {
+    struct raw_sink sink;
+    struct stops stops; /* the thread's own */
+    pthread_t thread;
+    bool joined;
+    _Atomic uint64_t waits_until; /* 0 unless it is waiting for a stop */
+    _Atomic bool done;
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    VEC(struct addition) additions;
+    bool enabled, switched, stopping;
+    struct outbox {
+        VEC(struct raw_event *) events;
+        size_t size;
+        uint64_t lost;
+    } outbox;
+};
+
+static bool is_measurement(const struct raw_event *event) {
+    return event->kind == RAW_SAMPLE || event->kind == RAW_WAIT_STACK || event->kind == RAW_SWITCH;
+}
+
+static void post(struct raw_sink *sink, const struct raw_event *event) {
+    struct tracer *tracer = CONTAINER_OF(sink, struct tracer, sink);
+    size_t size = raw_event_size(event);
+    struct raw_event *copy = xmalloc(size);
+    raw_event_copy(copy, event);
+    pthread_mutex_lock(&tracer->lock);
+    bool is_lost = event->kind == RAW_SAMPLE && tracer->outbox.size > OUTBOX_LIMIT;
+    tracer->outbox.lost += is_lost;
+    if (!is_lost && (tracer->enabled || !is_measurement(event))) {
+        vec_push(&tracer->outbox.events, copy);
+        tracer->outbox.size += size;
+        copy = NULL;
+    }
+    pthread_mutex_unlock(&tracer->lock);
+    free(copy);
+}
+
+static void take_orders(struct tracer *tracer) {
+    struct census *census = &tracer->stops.census;
+    vec_each (addition, &tracer->additions) {
+        struct watched_process *process =
+            census_add(census, addition->task.pid, addition->task.tid);
+        if (addition->skipped_program && !process->program) {
+            process->program = addition->skipped_program;
+            process->awaits_exec = true;
+        }
+    }
+    tracer->additions.count = 0;
+    if (tracer->switched)
+        census_pause(census, !tracer->enabled);
+    tracer->switched = false;
+}
+
+/* Ticks lie on a grid, so that they keep no step with being switched on. */
+static uint64_t next_tick(const struct tracer *tracer, bool enabled) {
+    uint64_t interval = enabled ? tracer->stops.census.interval : PAUSED_INTERVAL;
+    return (clock_monotonic() / interval + 1) * interval;
+}
+
+/* False when it is time to end. */
+static bool wait_for_tick(struct tracer *tracer, uint64_t tick) {
+    pthread_mutex_lock(&tracer->lock);
+    for (bool slow = tracer->stops.census.paused; !tracer->stopping;) {
+        if (slow && tracer->enabled) {
+            tick = MIN_OF(tick, next_tick(tracer, true));
+            slow = false;
+        }
+        struct timespec until = {(time_t)(tick / SECOND), (long)(tick % SECOND)};
+        if (pthread_cond_timedwait(&tracer->changed, &tracer->lock, &until) != 0)
+            break;
+    }
+    bool goes_on = !tracer->stopping;
+    take_orders(tracer);
+    pthread_mutex_unlock(&tracer->lock);
+    return goes_on;
+}
+
+static void collect_until(struct tracer *tracer, uint64_t deadline) {
+    tracer->waits_until = deadline;
+    while (tracer->stops.any_pending && clock_monotonic() < deadline)
+        stops_collect(&tracer->stops, true);
+    tracer->waits_until = 0;
+    while (stops_collect(&tracer->stops, false))
+        continue;
+}
+
+/* When it ends, the kernel lets go of any thread that has still not stopped. */
+static void *run(void *argument) {
+    struct tracer *tracer = argument;
+    sigset_t nudge;
+    sigemptyset(&nudge);
+    sigaddset(&nudge, NUDGE_SIGNAL);
+    pthread_sigmask(SIG_UNBLOCK, &nudge, NULL);
+    prctl(PR_SET_TIMERSLACK, 1); /* with slack, it would wake in step with the target's timers */
+    for (uint64_t tick = 0; !tracer->stops.command_ended && wait_for_tick(tracer, tick);) {
+        stops_tick(&tracer->stops);
+        tick = next_tick(tracer, !tracer->stops.census.paused);
+        collect_until(tracer, tick);
+    }
+    collect_until(tracer, clock_monotonic() + RELEASE_PATIENCE);
+    tracer->done = true;
+    return NULL;
+}
+
+static void do_nothing(int signal) {
+}
+
+/* Waiting for a stop has no time limit of its own. */
+static void nudge_if_late(struct tracer *tracer) {
+    uint64_t deadline = tracer->waits_until;
+    if (deadline && clock_monotonic() >= deadline)
+        pthread_kill(tracer->thread, NUDGE_SIGNAL);
+}
+
+struct tracer *tracer_start(const struct cpu_clock *clock, uint64_t interval, struct error *error) {
+    struct tracer *tracer = xcalloc(1, sizeof *tracer);
+    tracer->sink.take = post;
+    stops_init(&tracer->stops, clock, interval, &tracer->sink);
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&tracer->changed, &attributes);
+    pthread_mutex_init(&tracer->lock, NULL);
+    sigaction(NUDGE_SIGNAL, &(struct sigaction){.sa_handler = do_nothing}, NULL);
+    int errnum = pthread_create(&tracer->thread, NULL, run, tracer);
+    if (!errnum)
+        return tracer;
+    error_fill(error, errnum, false, "cannot start the tracing thread");
+    tracer->joined = true;
+    tracer_free(tracer);
+    return NULL;
+}
+
+void tracer_add(struct tracer *tracer, struct task_id task, bool awaits_exec) {
+    struct task_files files = task_files_of(task.pid, task.pid);
+    struct task_status status = {0};
+    if (awaits_exec)
+        task_read_status(&files, &status);
+    task_files_close(&files);
+    pthread_mutex_lock(&tracer->lock);
+    vec_push(&tracer->additions, (struct addition){task, status.program});
+    pthread_mutex_unlock(&tracer->lock);
+}
+
+void tracer_enable(struct tracer *tracer, bool on) {
+    pthread_mutex_lock(&tracer->lock);
+    tracer->switched |= on != tracer->enabled;
+    tracer->enabled = on;
+    pthread_mutex_unlock(&tracer->lock);
+    pthread_cond_signal(&tracer->changed);
+}
+
+uint64_t tracer_drain(struct tracer *tracer, struct raw_sink *sink) {
+    uint64_t now = clock_monotonic();
+    nudge_if_late(tracer);
+    pthread_mutex_lock(&tracer->lock);
+    struct outbox outbox = tracer->outbox;
+    tracer->outbox = (struct outbox){0};
+    pthread_mutex_unlock(&tracer->lock);
+    vec_each (event, &outbox.events) {
+        raw_emit(sink, *event);
+        free(*event);
+    }
+    vec_free(&outbox.events);
+    raw_emit_tally(sink, 0, TALLY_LOST, outbox.lost);
+    const struct census *census = &tracer->stops.census;
+    return now - (census->wall ? WALL_DELAY_TICKS * census->interval : MILLISECOND);
+}
+
+void tracer_stop(struct tracer *tracer) {
+    if (tracer->joined)
+        return;
+    pthread_mutex_lock(&tracer->lock);
+    tracer->stopping = true;
+    pthread_mutex_unlock(&tracer->lock);
+    pthread_cond_signal(&tracer->changed);
+    for (; !tracer->done; usleep(200))
+        nudge_if_late(tracer);
+    pthread_join(tracer->thread, NULL);
+    tracer->joined = true;
+}
+
+void tracer_free(struct tracer *tracer) {
+    if (!tracer)
+        return;
+    tracer_stop(tracer);
+    vec_each (event, &tracer->outbox.events)
+        free(*event);
+    vec_free(&tracer->outbox.events);
+    vec_free(&tracer->additions);
+    stops_free(&tracer->stops);
+    pthread_cond_destroy(&tracer->changed);
+    pthread_mutex_destroy(&tracer->lock);
+    free(tracer);
+}

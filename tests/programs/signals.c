@@ -211,6 +211,11 @@ static void small_signal_stack(void) {
     busy_and_show(NULL);
 }
 
+static void useless_signal_stack(void) {
+    sigaltstack(&(stack_t){.ss_sp = guarded(2048), .ss_size = 2048}, NULL);
+    busy_and_show(NULL);
+}
+
 FRAME void on_fiber(void) {
     busy(NULL);
     NO_TAIL_CALL();
@@ -348,6 +353,7 @@ int main(int argc, char **argv) {
         SCENARIO(passes_on),
         SCENARIO(tiny_stacks),
         SCENARIO(small_signal_stack),
+        SCENARIO(useless_signal_stack),
         SCENARIO(fiber),
         SCENARIO(deep_stack),
         SCENARIO(many_threads),

@@ -3,6 +3,9 @@
 import functools
 import subprocess
 
+import pytest
+from conftest import perch_in_new_folder
+
 
 class Confined:
     """Wraps an unprivileged Perch; programs are built once."""
@@ -30,10 +33,16 @@ class Confined:
         return recording
 
 
+@pytest.fixture(scope="module", name="box")
+def box_fixture():
+    with perch_in_new_folder(ordinary=True) as perch:
+        yield Confined(perch)
+
+
 def notes(recording):
     return "\n".join(recording.info()["notes"])
 
 
 def seconds(recording, stacks):
     """The time that some of a recording's stacks stand for."""
-    return stacks.total * recording.info()["events"][0]["period"] / 1e9
+    return stacks.total * recording.info()["event_details"][0]["period"] / 1e9

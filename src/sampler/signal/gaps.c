@@ -44,9 +44,9 @@ static void tell_gap(unsigned gap, const string_vec *programs, struct raw_sink *
     vec_free(&note);
 }
 
-void gaps_tell(const struct gaps *gaps, struct raw_sink *sink) {
+void gaps_tell(const struct gaps *gaps, bool time_is_missing, struct raw_sink *sink) {
     for (unsigned gap = 0; gap < GAP_COUNT; gap++)
-        if (gaps->programs[gap].count)
+        if (gaps->programs[gap].count && (gap != GAP_BLOCKED || time_is_missing))
             tell_gap(gap, &gaps->programs[gap], sink);
 }
 

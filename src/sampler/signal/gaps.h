@@ -15,8 +15,9 @@ struct gaps {
 };
 
 void gaps_add(struct gaps *gaps, unsigned gap, const char *program);
-/* Emits a note for each kind of gap that there was. */
-void gaps_tell(const struct gaps *gaps, struct raw_sink *sink);
+/* Emits a note for each kind of gap that there was. Many programs block signals for a moment, so
+ * that is told only if `time_is_missing`. */
+void gaps_tell(const struct gaps *gaps, bool time_is_missing, struct raw_sink *sink);
 void gaps_free(struct gaps *gaps);
 
 #endif

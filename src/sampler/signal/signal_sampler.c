@@ -20,7 +20,7 @@
 #define WRITE_DELAY (2 * MILLISECOND)
 #define WALL_DELAY (8 * LOOK_INTERVAL)
 
-enum { HIGHEST_FREQUENCY = 100000 };
+enum { HIGHEST_FREQUENCY = 100000, NOTABLE_PERCENT = 2 };
 
 struct signal_sampler {
     struct sampler sampler;
@@ -31,7 +31,7 @@ struct signal_sampler {
     struct programs programs;
     struct census census;
     struct gaps gaps;
-    uint64_t next_look;
+    uint64_t next_look, time_seen;
 };
 
 static struct signal_sampler *self_of(struct sampler *sampler) {
@@ -65,12 +65,9 @@ static void take_sample(struct signal_sampler *self, const struct record *record
                   MIN_OF(record->beyond, (uint32_t)TRUNCATION_UNKNOWN)},
     };
     event.sample.registers.arch = ARCH_HOST;
+    self->time_seen += event.sample.weight;
     if (event.sample.weight && cpu_clock_admits(&self->clock, &event))
         wait_watch_emit_sample(&self->census, &event);
-}
-
-static void take_gap(struct signal_sampler *self, const struct record *record) {
-    gaps_add(&self->gaps, record->gap, record->name);
 }
 
 static void take_record(void *context, const struct record *record, struct cursor bytes) {
@@ -78,7 +75,7 @@ static void take_record(void *context, const struct record *record, struct curso
     if ((int)record->pid <= 0 || (int)record->tid <= 0 || record->kind > RECORD_GAP)
         return;
     if (record->kind == RECORD_GAP)
-        take_gap(self, record);
+        gaps_add(&self->gaps, record->gap, record->name);
     else
         programs_take(&self->programs, record, bytes);
     if (record->kind == RECORD_SAMPLE)
@@ -122,7 +119,9 @@ static void stop(struct sampler *sampler) {
     self->host.area->state = AREA_FINISHED;
     collect(self, true);
     cpu_clock_switch(&self->clock, false, self->sink);
-    gaps_tell(&self->gaps, self->sink);
+    uint64_t used = self->clock.time_used;
+    gaps_tell(&self->gaps, !used || self->time_seen < used - used / 100 * NOTABLE_PERCENT,
+              self->sink);
 }
 
 static void free_sampler(struct sampler *sampler) {

@@ -3,6 +3,7 @@
 #include "base/intern.h"
 #include "os/clock.h"
 #include "os/file.h"
+#include "sampler/proc_scan.h"
 
 #include <time.h>
 
@@ -27,26 +28,6 @@ static void take_mapping(struct raw_sink *sink, const struct raw_event *event) {
     news.was_running = !comparison->just_mapped;
     if (!map_get(comparison->before, hash))
         raw_emit(comparison->out, &news);
-}
-
-static char *after_field(char *text) {
-    text += strspn(text, " ");
-    return text + strcspn(text, " ");
-}
-
-/* Lines of START-END PERMISSIONS OFFSET DEVICE INODE PATH */
-static void scan_mappings_text(char *text, int pid, uint64_t time, struct raw_sink *sink) {
-    struct raw_event event = {RAW_MAP, (uint32_t)pid, (uint32_t)pid, NO_CPU, time};
-    for (char *line; (line = strsep(&text, "\n"));) {
-        event.map = (struct raw_map){.start = strtoull(line, &line, 16)};
-        event.map.size = strtoull(line + (*line == '-'), &line, 16) - event.map.start;
-        if (strlen(line) < 5 || line[3] != 'x')
-            continue;
-        event.map.file_offset = strtoull(line + 5, &line, 16);
-        event.map.inode = strtoull(after_field(line), &line, 10);
-        event.map.path = line + strspn(line, " ");
-        raw_emit(sink, &event);
-    }
 }
 
 void code_map_take(struct code_map *code, int pid, char *listing, uint64_t time, bool just_mapped,

@@ -128,7 +128,9 @@ bool cpu_clock_switch(struct cpu_clock *clock, bool on, struct raw_sink *sink) {
     uint64_t used = clock->request->target->cpus_chosen ? 0 : time_used(clock);
     if (!on) {
         raw_emit(sink, &(struct raw_event){.kind = RAW_PAUSE, .time = clock_monotonic()});
-        raw_emit_tally(sink, 0, TALLY_TOTAL, used - MIN_OF(used, clock->used_at_start));
+        uint64_t since = used - MIN_OF(used, clock->used_at_start);
+        raw_emit_tally(sink, 0, TALLY_TOTAL, since);
+        clock->time_used += since;
     }
     clock->used_at_start = used;
     return true;

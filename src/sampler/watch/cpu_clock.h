@@ -10,6 +10,7 @@ struct cpu_clock {
     int command_pid;
     uint64_t reaped_before; /* the CPU time of perch's earlier children */
     uint64_t used_at_start;
+    uint64_t time_used; /* by the target while the clock ran, as far as that is known */
     bool running;
 };
 

@@ -65,10 +65,11 @@ static void take_wait(struct census *census, struct watched_thread *thread, bool
     waits->waiting = MIN_OF(waits->waiting, 0);
     pay_runnable(census, waits, &event);
     waits->open = is_long;
-    if (is_long)
-        emit_switch(census, thread, STATE_WAITING, now);
+    waits->counted_until = event.time;
     if (is_long && outcome == BLOCKED_READ)
         raw_emit(census->sink, &event);
+    else if (is_long)
+        emit_switch(census, thread, STATE_WAITING, event.time);
 }
 
 /* It is put as early as can be, so that it comes before the thread's next sample. */

@@ -32,11 +32,11 @@ bool program_handles_signal(void) {
 static void handle(int signal, siginfo_t *info, void *context);
 
 /* With the program's mask and flags, the kernel prepares for its handler just as it would have. */
-static void install_handler(void) {
+void action_update(void) {
     struct sigaction ours = *program_action();
     if (!program_handles_signal()) {
         sigfillset(&ours.sa_mask);
-        ours.sa_flags = SA_RESTART | SA_ONSTACK;
+        ours.sa_flags = SA_RESTART | (signal_stack_is_useless() ? 0 : SA_ONSTACK);
     }
     ours.sa_sigaction = handle;
     ours.sa_flags = (int)(((unsigned)ours.sa_flags | SA_SIGINFO) & ~SA_RESETHAND);
@@ -58,7 +58,7 @@ static void pass_on(siginfo_t *info, ucontext_t *context) {
     } else if (program_handles_signal()) {
         if ((unsigned)program_action()->sa_flags & SA_RESETHAND) {
             remember(&(struct sigaction){.sa_handler = SIG_DFL});
-            install_handler();
+            action_update();
         }
         handler(SIGPROF, info, context);
     } else if (!program_ignores_signal()) {
@@ -76,7 +76,7 @@ static void handle(int signal, siginfo_t *info, void *context) {
 
 void action_install(void) {
     __sigaction(SIGPROF, NULL, &actions[current_action]);
-    install_handler();
+    action_update();
 }
 
 /* Only "ignore" matters, as exec keeps it. Otherwise the handler stays, for a signal on its way. */
@@ -97,7 +97,7 @@ static int set_profiling_action(const struct sigaction *action, struct sigaction
     }
     if (action) {
         remember(action);
-        install_handler();
+        action_update();
         mask_expose(false);
     }
     if (old)

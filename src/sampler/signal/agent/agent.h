@@ -127,6 +127,8 @@ void signal_stack_install(struct thread *thread);
 void signal_stack_remove(const struct thread *thread);
 /* Whether the program has a signal stack on which a second handler might not fit. */
 bool signal_stack_is_tight(void);
+/* Whether it has one on which even the first might not. */
+bool signal_stack_is_useless(void);
 
 /* sample.c */
 
@@ -134,7 +136,9 @@ void take_sample(const siginfo_t *info, const ucontext_t *context);
 
 /* actions.c */
 
+/* Takes the present action as the program's, and puts the agent's handler in its place. */
 void action_install(void);
+void action_update(void);
 void action_restore(void);
 bool program_handles_signal(void);
 bool program_ignores_signal(void);

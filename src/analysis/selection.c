@@ -116,22 +116,33 @@ static void gather_sample(void *context, const struct profile_sample *sample) {
         add_cost(gathering, sample, true, cost_of_sample(sample));
 }
 
+static bool has_doubts(const struct profile *profile) {
+    vec_each (function, &profile->functions)
+        if (function->flags & FUNCTION_DOUBTFUL)
+            return true;
+    return false;
+}
+
+/* Callers count too: a script's function is often not the leaf. */
 static bool is_doubtful(const struct profile *profile, uint32_t stack) {
-    if (!stack)
-        return false;
-    const struct profile_frame *frame = &profile->frames.items[profile->stacks.items[stack].frame];
-    uint32_t function = frame->places[frame->place_count - 1].function;
-    return profile->functions.items[function].flags & FUNCTION_DOUBTFUL;
+    for (; stack; stack = profile->stacks.items[stack].callers) {
+        const struct profile_frame *frame =
+            &profile->frames.items[profile->stacks.items[stack].frame];
+        uint32_t function = frame->places[frame->place_count - 1].function;
+        if (profile->functions.items[function].flags & FUNCTION_DOUBTFUL)
+            return true;
+    }
+    return false;
 }
 
 static void select_cell(const struct analysis *analysis, const struct gathered_cell *gathered,
-                        struct selection *selection) {
+                        bool doubts, struct selection *selection) {
     const struct cell *cell = &gathered->cell;
     enum truncation truncation = analysis->profile->stacks.items[cell->stack].truncation;
     cost_add(&selection->whole, &cell->cost);
     cost_add(&selection->by_state[cell->state], &cell->cost);
     cost_add(&selection->by_truncation[truncation], &cell->cost);
-    if (is_doubtful(analysis->profile, cell->stack))
+    if (doubts && is_doubtful(analysis->profile, cell->stack))
         cost_add(&selection->doubtful, &cell->cost);
     if (gathered->kept && analysis->shape.kept[cell->stack]) {
         cost_add(&selection->kept, &cell->cost);
@@ -158,8 +169,9 @@ void selections_gather(const struct analysis *analysis, unsigned details,
     map_free(&gathering.groups);
 
     struct selection *all = xcalloc(profile->events.count + 1, sizeof *all);
+    bool doubts = has_doubts(profile);
     vec_each (cell, &gathering.cells)
-        select_cell(analysis, cell, &all[cell->event]);
+        select_cell(analysis, cell, doubts, &all[cell->event]);
     for (uint32_t event = 0; event < profile->events.count; event++) {
         all[event].event = &profile->events.items[event];
         all[event].details = gathering.details;

@@ -31,7 +31,7 @@ struct selection {
     struct cost whole;
     struct cost by_state[STATE_COUNT];
     struct cost by_truncation[TRUNCATION_COUNT];
-    struct cost doubtful; /* where the leaf is FUNCTION_DOUBTFUL */
+    struct cost doubtful; /* where a frame is FUNCTION_DOUBTFUL */
 };
 
 typedef VEC(struct selection) selection_vec;

@@ -71,6 +71,17 @@ static bool may_be_local(const char *name) {
     return !strpbrk(name, ":@") || strstr(name, "(anonymous namespace)");
 }
 
+/* A script's functions are told apart by where they begin, with which their full names end. */
+static void learn_script_place(struct naming *naming, const struct profile_frame *frame,
+                               const char *full_name, struct function_facts *facts) {
+    const char *file = frame->places[frame->place_count - 1].file;
+    const char *place = *file ? strstr(full_name, file) : NULL;
+    if (place) {
+        facts->file = text_of(naming->table, intern_text(&naming->table->texts, place));
+        facts->may_be_local = true;
+    }
+}
+
 static void learn_function(struct naming *naming, const struct profile_frame *frame,
                            const struct label *label) {
     struct function_facts *facts = &naming->functions[label->function];
@@ -83,6 +94,8 @@ static void learn_function(struct naming *naming, const struct profile_frame *fr
         facts->name = shown_name(naming, function, is_c_like);
         facts->may_be_local = is_c_like && !(function->flags & FUNCTION_UNNAMED) &&
                               may_be_local(text_of(naming->table, facts->name));
+        if (naming->profile->objects.items[frame->object].kind == CODE_JIT)
+            learn_script_place(naming, frame, function->name, facts);
     }
     if (*label->file && (!facts->file || frame->offset < facts->file_offset)) {
         facts->file = label->file;

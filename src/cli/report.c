@@ -161,7 +161,9 @@ static bool report(void *context, const text_vec *operands, struct error *error)
 
 static int run_report(const struct command *command, char **words) {
     struct report_settings settings = {.request = DEFAULT_REPORT};
-    return reading_run(command, words, &settings, &settings.reading, report);
+    int status = reading_run(command, words, &settings, &settings.reading, report);
+    vec_free(&settings.request.source_folders);
+    return status;
 }
 
 #define SETTING(member) offsetof(struct report_settings, member)
@@ -187,6 +189,8 @@ static const struct option options[] = {
     {'q', "quiet", NULL, option_flag, SETTING(request.no_header), "leave out the header"},
     {0, "format", "FORMAT", set_format, SETTING(format), "text (default), json or csv"},
     {0, "stdio", NULL, option_flag, SETTING(stdio), "print text, even on a terminal"},
+    {0, "source-dir", "DIR", option_repeat, SETTING(request.source_folders),
+     "where the browser's annotate also looks for sources"},
     {0, "tui", NULL, option_clear, SETTING(stdio), "browse, as is the default on a terminal"},
     {0, "no-pager", NULL, option_flag, SETTING(no_pager), "print straight to the terminal"},
     {'v', "verbose", NULL, option_ignored},

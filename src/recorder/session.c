@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "os/clock.h"
+#include "os/priority.h"
 #include "recorder/pipeline.h"
 #include "runtime/runtime.h"
 
@@ -118,6 +119,7 @@ struct session *session_open(const struct session_options *options, struct inter
 }
 
 bool session_start(struct session *session, struct error *error) {
+    thread_prefer_prompt_wakeups(); /* a ring that waits for its reader overflows */
     session->hasty_until = clock_monotonic() + HASTY_START;
     return !session->child || child_start(session->child, error);
 }

@@ -127,6 +127,18 @@ static bool has_table(const struct place *place, uint64_t address) {
     return offset < place->code->source->function_before(place->code->source, offset).end;
 }
 
+/* Whether the code runs straight from the prologue to here, which makes the frame its own. */
+static bool follows_prologue(const struct place *place) {
+    enum { SHORT_WAY = 48, X86_RETURN = 0xc3, X86_JUMP = 0xe9, X86_SHORT_JUMP = 0xeb };
+    uint8_t code[SHORT_WAY];
+    size_t size = place->address - place->prologue;
+    const struct walk *walk = place->walk;
+    return walk->machine->link == NO_REGISTER && size <= sizeof code &&
+           walk->finder->read(walk->finder, place->prologue, code, size) &&
+           !memchr(code, X86_RETURN, size) && !memchr(code, X86_JUMP, size) &&
+           !memchr(code, X86_SHORT_JUMP, size);
+}
+
 static enum truncation leave_by_frame_pointer(const struct place *place, struct candidate *caller) {
     if (!place->prologue || may_be_frameless(place))
         return TRUNCATION_NO_UNWIND_INFO;
@@ -139,7 +151,8 @@ static enum truncation leave_by_frame_pointer(const struct place *place, struct 
                      machine->size_above_record(place->walk, place->prologue);
     struct call_site site = candidate_call_site(place->walk, caller);
     /* If the call went to a function with a table, the frame is that function's, further up. */
-    bool inherited = is_own_code(place, site.target) && has_table(place, site.target);
+    bool inherited = is_own_code(place, site.target) && has_table(place, site.target) &&
+                     !follows_prologue(place);
     return site.is_call && !inherited ? TRUNCATION_NONE : TRUNCATION_NO_UNWIND_INFO;
 }
 

@@ -24,6 +24,8 @@ struct report_request {
 
     /* For text. */
     bool no_header, no_table, no_totals, show_samples;
+
+    text_vec source_folders; /* for the browser's annotations */
 };
 
 /* Text leaves out what has less of the kept samples, unless a limit is asked for. */

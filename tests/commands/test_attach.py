@@ -68,13 +68,12 @@ def test_a_deleted_program_keeps_its_names(ordinary_perch, program):
     assert_has_only(recorder.finish().stacks(), "first_phase")
 
 
-def test_threads_that_start_during_attach_count_once(perch, program):
-    server = Served(perch.spawn, program, "churns")
-    recorder = Attached(perch, "-e", "page-faults", "-c", 1, "-p", server.pid)
+def test_threads_that_start_during_attach_count_once(root_perch, program):
+    server = Served(root_perch.spawn, program, "churns")
+    event = ("-e", "syscalls:sys_enter_write", "--filter", "fd > 2")
+    recorder = Attached(root_perch, *event, "-p", server.pid)
     server.work()
-    recording = recorder.finish()
-    rows = recording.report("--sort", "tid", "--symbols", "faults")["rows"]
-    assert recording.info()["lost"] == 0
+    rows = recorder.finish().report("--sort", "tid")["rows"]
     assert [row["self"] for row in rows] == [10] * 24
 
 

@@ -112,7 +112,7 @@ static void *churn(void *unused) {
         start_thread(churn);
         return NULL;
     }
-    faults(WRITES);
+    writes(WRITES);
     pthread_barrier_wait(&finished);
     return NULL;
 }

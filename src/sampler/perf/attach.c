@@ -7,7 +7,12 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { ATTACH_ROUND_LIMIT = 8 };
+#define ATTACH_TIME_LIMIT (2 * SECOND)
+/* A fork inherits events a little before its record is stamped. */
+#define FORK_TIME MILLISECOND
+
+/* A listing can miss a thread while others end. */
+enum { QUIET_ROUNDS = 2 };
 
 struct opening {
     struct event_place place;
@@ -80,18 +85,35 @@ static bool open_on_task(struct perf_sampler *self, int tid, bool only_probes,
            error->errnum == ESRCH;
 }
 
-static bool attach_new_tasks(struct perf_sampler *self, struct map *seen, task_list *attached,
+static int by_time(const void *a, const void *b) {
+    return ORDER_OF(((const struct birth *)a)->time, ((const struct birth *)b)->time);
+}
+
+/* `covered` maps a thread to the time from which its children inherit every event. */
+static void cover_heirs(struct perf_sampler *self, struct map *covered) {
+    drain_task_rings(self);
+    vec_sort(&self->births, by_time);
+    vec_each (birth, &self->births) {
+        uint64_t since = map_get(covered, birth->parent_tid);
+        if (since && since <= birth->time)
+            map_put(covered, birth->tid, birth->time);
+    }
+    self->births.count = 0;
+}
+
+static bool attach_new_tasks(struct perf_sampler *self, struct map *covered, task_list *attached,
                              struct error *error) {
     task_list tasks = {0};
     target_list_tasks(self->request->target, &tasks);
+    cover_heirs(self, covered);
     bool opened = true;
     for (size_t i = 0; i < tasks.count && opened; i++) {
         struct task_id task = tasks.items[i];
-        if (map_get(seen, (uint64_t)task.tid))
+        if (map_get(covered, (uint64_t)task.tid))
             continue;
-        map_put(seen, (uint64_t)task.tid, true);
         vec_push(attached, task);
         opened = open_on_task(self, task.tid, false, error);
+        map_put(covered, (uint64_t)task.tid, clock_monotonic() + FORK_TIME);
     }
     vec_free(&tasks);
     return opened;
@@ -100,16 +122,24 @@ static bool attach_new_tasks(struct perf_sampler *self, struct map *seen, task_l
 /* A thread that has no events yet may start another, so the list is read until it brings no news.
  */
 static bool attach_to_tasks(struct perf_sampler *self, task_list *attached, struct error *error) {
-    struct map seen = {0};
+    struct map covered = {0};
     bool opened = true;
-    for (int round = 0; round < ATTACH_ROUND_LIMIT && opened; round++) {
+    uint64_t deadline = 0;
+    self->attaching = self->may_have_duplicates = true;
+    for (int quiet = 0; quiet < QUIET_ROUNDS && opened;) {
         size_t before = attached->count;
-        opened = attach_new_tasks(self, &seen, attached, error);
-        if (attached->count == before)
+        opened = attach_new_tasks(self, &covered, attached, error);
+        quiet = attached->count == before ? quiet + 1 : 0;
+        deadline = deadline ? deadline : clock_monotonic() + ATTACH_TIME_LIMIT;
+        if (!quiet && clock_monotonic() > deadline) {
+            raw_emit_note(self->sink, "threads started faster than perch could attach to them, so "
+                                      "some may be missing; -G sees them all");
             break;
-        self->may_have_duplicates = true;
+        }
     }
-    map_free(&seen);
+    self->attaching = false;
+    vec_free(&self->births);
+    map_free(&covered);
     return opened && (self->counters.count ||
                       error_set(error, "the process ended before perch could attach"));
 }

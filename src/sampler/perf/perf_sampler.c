@@ -74,6 +74,8 @@ static bool keep_event(struct perf_sampler *self, struct channel *channel, uint6
             waits_note_switch(self, event);
         return event->pid != 0;
     case RAW_FORK:
+        if (self->attaching)
+            vec_push(&self->births, (struct birth){event->tid, event->parent.tid, event->time});
         if (self->has_probes && channel->attr.inherit)
             vec_push(&self->new_tasks, (struct task_id){(int)event->pid, (int)event->tid});
         return true;
@@ -96,6 +98,11 @@ static void take_record(void *context, const struct perf_record *record) {
     if (perf_record_decode(&channel->attr, ARCH_HOST, record, &event) &&
         keep_event(self, channel, id, &event))
         raw_emit(self->sink, &event);
+}
+
+void drain_task_rings(struct perf_sampler *self) {
+    vec_each (rings, &self->rings)
+        ring_drain(&rings->tasks, self->spare_record, take_record, self);
 }
 
 struct reading {
@@ -132,8 +139,7 @@ static void tell_counts(struct perf_sampler *self, bool final) {
 static uint64_t drain(struct sampler *sampler) {
     struct perf_sampler *self = self_of(sampler);
     uint64_t now = clock_monotonic();
-    vec_each (rings, &self->rings)
-        ring_drain(&rings->tasks, self->spare_record, take_record, self);
+    drain_task_rings(self);
     counters_add_probes(self);
     waits_poll(self);
     vec_each (rings, &self->rings)

@@ -36,6 +36,11 @@ struct cpu_rings {
     struct ring samples, tasks;
 };
 
+struct birth {
+    uint32_t tid, parent_tid;
+    uint64_t time;
+};
+
 struct perf_sampler {
     struct sampler sampler;
     const struct sampling_request *request;
@@ -52,8 +57,9 @@ struct perf_sampler {
     uint64_t loss_read_at;
 
     /* A thread that starts during attach may both inherit events and be given its own. */
-    bool may_have_duplicates;
-    struct map first_ids; /* from thread, CPU and channel to the one id that counts */
+    bool may_have_duplicates, attaching;
+    VEC(struct birth) births; /* while attaching */
+    struct map first_ids;     /* from thread, CPU and channel to the one id that counts */
 
     int command_pid;
     task_list new_tasks; /* that still need the probes */
@@ -63,6 +69,9 @@ struct perf_sampler {
     struct buffer stack_bytes;
     bool told_stacks_denied;
 };
+
+/* perf_sampler.c */
+void drain_task_rings(struct perf_sampler *self);
 
 /* channels.c: decides what to open. */
 bool channels_plan(struct perf_sampler *self, struct error *error);

@@ -9,7 +9,7 @@ from support.guest import Guest
 from support.names import line_of
 
 REPEAT = ("runtime.goexit", "runtime.main", "main.main", "main.repeat")
-SCENARIOS = ("leaf", "calls", "clock", "panic")
+SCENARIOS = {"leaf": "10ms", "calls": "40ms", "clock": "10ms", "panic": "10ms"}
 RECORD = "perch record -q -e cycles:u -c 50021"
 
 
@@ -21,7 +21,7 @@ def guest(module_perch):
                        GOARCH="arm64", CGO_ENABLED="0")
     shutil.move(program, machine.work)
     machine.run(
-        **{name: f"{RECORD} -o {name}.data ./pure {name} 10ms" for name in SCENARIOS},
+        **{name: f"{RECORD} -o {name}.data ./pure {name} {SCENARIOS[name]}" for name in SCENARIOS},
         loops=f"{RECORD} ./annotated && perch annotate --format json --no-source",
         kernel="perch record -q -e cycles -c 50021 dd if=/dev/zero of=/dev/null count=3000 && "
         "perch annotate --format json vfs_read",

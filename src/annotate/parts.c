@@ -52,12 +52,34 @@ static struct profile_function bounded_function(const struct profile *profile,
     return function;
 }
 
+/* JIT code that was named late has its frames in several objects, of which one holds the code. */
+static bool is_same_jit_code(const struct profile *profile, const struct part *part,
+                             const struct profile_frame *frame) {
+    struct profile_function function = bounded_function(profile, frame);
+    return profile->objects.items[frame->object].kind == CODE_JIT &&
+           profile->objects.items[part->object].kind == CODE_JIT &&
+           part->function.start == function.start && part->function.size == function.size &&
+           text_equal(part->function.name, function.name) &&
+           !(profile->objects.items[frame->object].code_size &&
+             profile->objects.items[part->object].code_size);
+}
+
+static void find_jit_code(const struct profile *profile, const bool *wanted, struct part *part) {
+    for (uint32_t id = 0; id < profile->frames.count; id++) {
+        const struct profile_frame *frame = &profile->frames.items[id];
+        if (wanted[id] && profile->objects.items[frame->object].code_size &&
+            is_same_jit_code(profile, part, frame))
+            part->object = frame->object;
+    }
+}
+
 static struct part *part_of(const struct analysis *analysis, uint32_t frame_id, part_vec *parts) {
     const struct profile_frame *frame = &analysis->profile->frames.items[frame_id];
     struct profile_function function = bounded_function(analysis->profile, frame);
     vec_each (part, parts)
         if (part->function.start == function.start && part->function.size == function.size &&
-            is_same_code(analysis->profile, part->object, frame->object))
+            (is_same_code(analysis->profile, part->object, frame->object) ||
+             is_same_jit_code(analysis->profile, part, frame)))
             return part;
     uint32_t real = analysis->names.first_label.items[frame_id];
     vec_push(parts, (struct part){frame->object, function, analysis_label(analysis, real)->symbol});
@@ -98,8 +120,10 @@ void parts_gather(const struct analysis *analysis, const cell_vec *cells, uint32
     for (uint32_t frame = 0; frame < frames; frame++)
         if (gathering.last_cell[frame])
             add_spot(analysis, frame, gathering.spots[frame], parts);
-    vec_each (part, parts)
+    vec_each (part, parts) {
+        find_jit_code(analysis->profile, gathering.wanted, part);
         vec_sort(&part->spots, by_address);
+    }
     vec_sort(parts, hottest_first);
     free(gathering.wanted);
     free(gathering.spots);

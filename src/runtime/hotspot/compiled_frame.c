@@ -54,7 +54,7 @@ static bool find_caller_ahead(struct java_walk *java, struct blob *blob, struct 
 static enum step leave_unsettled_frame(struct java_walk *java, struct blob *blob) {
     struct caller caller;
     if (find_caller_ahead(java, blob, &caller))
-        return java_return(java, &caller, false);
+        return java_return(java, &caller, true);
     java_look_ahead(java, NULL);
     caller = caller_of_fixed_frame(java, blob);
     if (java->walk->registers.pc >= blob->frame_complete && caller_is_credible(java, &caller))

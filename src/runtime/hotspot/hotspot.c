@@ -26,19 +26,17 @@ static bool has_ended(int pid) {
 }
 
 static void explain(const struct hotspot *self, const struct error *error) {
-    char *text;
+    const struct runtime_process *process = self->runtime.process;
     if (self->state == VM_UNKNOWN_LAYOUT)
-        text = xasprintf("a JVM's layout is unknown, as %s" FALL_BACK, error->message);
+        runtime_note(process, "a JVM's layout is unknown, as %s" FALL_BACK, error->message);
     else if (has_ended(self->vm.pid))
-        text = xstrdup("a JVM ended before it could be read, so its Java frames have no names");
+        runtime_note(process,
+                     "a JVM ended before it could be read, so its Java frames have no names");
     else
-        text = xstrdup("a JVM's memory may not be read (perch doctor says why)" FALL_BACK);
-    self->vm.host->note(self->vm.host, text);
-    free(text);
+        runtime_note(process, "a JVM's memory may not be read (perch doctor says why)" FALL_BACK);
 }
 
-/* A VM that has just been loaded cannot be told from an unknown one until it runs code of its own.
- */
+/* Until the process runs generated code, a VM that makes no sense may merely be starting. */
 static bool try_to_open(struct hotspot *self, bool runs_code) {
     if (self->state != VM_NOT_READY)
         return self->state == VM_OPEN;
@@ -61,6 +59,7 @@ static struct runtime *claim(const struct runtime_process *process,
     *self = (struct hotspot){{process}, VM_NOT_READY, {process->pid, process->host}};
     if (binary_arch(mapping->binary) == ARCH_X86_64)
         vm_symbols_find(mapping->binary, mapping->bias, &self->vm.symbols);
+    process->host->readers++;
     if (process->was_running)
         try_to_open(self, false);
     return &self->runtime;
@@ -83,6 +82,7 @@ static void settle(struct runtime *runtime, bool last) {
 }
 
 static void free_hotspot(struct runtime *runtime) {
+    runtime->process->host->readers--;
     vm_close(&hotspot_of(runtime)->vm);
     free(hotspot_of(runtime));
 }

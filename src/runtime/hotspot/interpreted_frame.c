@@ -105,7 +105,7 @@ static enum step leave_unsettled_frame(struct java_walk *java) {
         if (sight == SIGHT_LEAVE || sight == SIGHT_JUMP_TABLE)
             return leave_frame(java, ahead->path.registers[RBP]);
         if (caller_at_exit(java, sight, &caller))
-            return java_return(java, &caller, false);
+            return java_return(java, &caller, vm_in_interpreter(java->vm, caller.pc.bits));
         if (sight == SIGHT_JUMP_MEMORY)
             return leave_frame(java, ahead->path.registers[RBP]);
     }

@@ -49,8 +49,11 @@ static struct value pop(struct lookahead *ahead) {
     return lookahead_load(ahead, *sp, -WORD);
 }
 
+/* Once sp is lost, so is what is pushed; rbp is then only ever saved and restored. */
 static int set(struct lookahead *ahead, unsigned number, struct value value) {
-    ahead->path.registers[number] = value;
+    struct value *registers = ahead->path.registers;
+    if (number != RBP || value.known || registers[RSP].known)
+        registers[number] = value;
     return GO_ON;
 }
 

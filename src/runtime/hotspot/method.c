@@ -83,7 +83,7 @@ static bool read_names(struct vm *vm, uint64_t pool_address, uint64_t name_index
     return method->name;
 }
 
-/* Reads all but the line table, and gives the address before which that ends; 0 if it has none. */
+/* Reads all but the line table, which ends by `*lines_end`; that is 0 if there is none. */
 static bool read_method(struct vm *vm, uint64_t address, struct method *method,
                         uint64_t *lines_end) {
     const struct layout *layout = &vm->layout;

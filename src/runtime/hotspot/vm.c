@@ -70,8 +70,11 @@ static void find_interpreter(struct vm *vm) {
 }
 
 static void begin_history(struct vm *vm, enum freeable what, uint64_t start, bool was_running) {
-    vm_read_count(vm, what);
+    enum { FIRST_MARKING_EPOCH = 2 };
     struct turnover *history = &vm->counts[what].history;
+    if (!was_running && vm->counts[what].terms[0].offset == vm->symbols.marking_epoch)
+        turnover_add(history, FIRST_MARKING_EPOCH, 0, 0);
+    vm_read_count(vm, what);
     if (was_running && history->readings.count &&
         history->readings.items->first < start + ATTACH_TIME)
         history->readings.items->first = 0;
@@ -89,13 +92,13 @@ static bool is_readable(const struct vm *vm) {
     return remote_word(vm->pid, vm->symbols.tables[TABLE_FIELDS][TABLE_STRIDE]);
 }
 
-/* The tables are filled in as the library is loaded, and the release is set a little later. */
 enum vm_outcome vm_open(struct vm *vm, uint64_t start, bool was_running, struct error *error) {
     if (!vm->symbols.tables[TABLE_FIELDS][TABLE_STRIDE]) {
         error_fill(error, 0, false, "it is not HotSpot for x86-64");
         return VM_UNKNOWN_LAYOUT;
     }
-    if (!vm->layout.sizes.flag && !layout_read(vm->pid, &vm->symbols, &vm->layout, error))
+    vm->has_layout = vm->has_layout || layout_read(vm->pid, &vm->symbols, &vm->layout, error);
+    if (!vm->has_layout)
         return is_readable(vm) ? VM_UNKNOWN_LAYOUT : VM_UNREADABLE;
     if (!read_heaps(vm) || !choose_counts(vm))
         return is_readable(vm) ? VM_NOT_READY : VM_UNREADABLE;

@@ -44,6 +44,7 @@ struct vm {
     struct runtime_host *host;
     struct vm_symbols symbols;
     struct layout layout;
+    bool has_layout;
     bool gone; /* it has ended: only the cache is left */
     bool owes_inlining_note;
 

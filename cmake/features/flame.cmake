@@ -14,4 +14,4 @@ endfunction()
 perch_embed_web(flame_page_markup page.html)
 perch_embed_web(flame_page_style page.css)
 perch_embed_web(flame_page_script dom.js format.js data.js cost.js sums.js frames.js palette.js
-                graph.js timeline.js table.js figures.js comparison.js settings.js main.js)
+                graph.js timeline.js table.js details.js figures.js comparison.js settings.js main.js)

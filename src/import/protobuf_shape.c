@@ -22,7 +22,7 @@ static bool has_small_bytes(struct cursor head) {
 }
 
 bool has_pprof_shape(struct cursor head) {
-    if (!has_small_bytes(head) || text_encoding_of(head) > TEXT_UTF8)
+    if (!head.next || !has_small_bytes(head) || text_encoding_of(head) > TEXT_UTF8)
         return false;
     size_t fields = 0;
     for (; head.left; fields += !head.failed) {

@@ -7,6 +7,7 @@
 
 enum { MARGIN = 12, ROW_HEIGHT = 17, LINE_HEIGHT = 18, DEPTH_LIMIT = 400, SHADES = 3 };
 
+#define FIRST_WIDE_CHARACTER 0x1100
 #define CHARACTER_WIDTH 6.7
 #define THINNEST 0.3
 
@@ -16,8 +17,8 @@ static const struct {
     const char *name;
     int hue, saturation, lightness;
 } paints[PAINT_COUNT] = {
-    {"native", 27, 92, 71}, {"inlined", 46, 88, 76},  {"kernel", 272, 58, 80},
-    {"JIT", 135, 44, 70},   {"waiting", 207, 68, 78}, {"other", 220, 8, 80},
+    {"native", 24, 92, 73}, {"inlined", 50, 88, 80},  {"kernel", 272, 58, 80},
+    {"JIT", 135, 44, 70},   {"waiting", 212, 74, 81}, {"other", 220, 8, 80},
 };
 
 struct box {
@@ -92,14 +93,21 @@ static void lay_out(struct picture *picture) {
     vec_free(&wide);
 }
 
-/* Lasts until the next call. */
+/* In about `width` columns, with an ellipsis for the rest. Lasts until the next call. */
 static const char *escaped(struct picture *picture, const char *text, size_t width) {
-    struct buffer printable = {0};
-    buffer_append_printable(&printable, text);
-    picture->fitted.count = picture->escaped.count = 0;
-    append_fitted(&picture->fitted, buffer_text(&printable), width);
-    append_xml_text(&picture->escaped, buffer_text(&picture->fitted));
-    vec_free(&printable);
+    struct buffer *fitted = &picture->fitted;
+    fitted->count = picture->escaped.count = 0;
+    buffer_append_printable(fitted, text);
+    const char *printable = buffer_text(fitted);
+    if (text_width(printable) > width) {
+        uint32_t c = 0;
+        fitted->count = 0;
+        for (size_t used = 1; used < width && printable[fitted->count];
+             used += c < FIRST_WIDE_CHARACTER ? 1 : 2)
+            fitted->count += utf8_decode(printable + fitted->count, &c);
+        buffer_append_text(fitted, "…");
+    }
+    append_xml_text(&picture->escaped, buffer_text(fitted));
     return buffer_text(&picture->escaped);
 }
 
@@ -161,8 +169,8 @@ static void write_style(FILE *out) {
     for (int paint = 0; paint < PAINT_COUNT; paint++)
         for (int shade = 0; shade < SHADES; shade++)
             fprintf(out, ".%s%d{fill:hsl(%d,%d%%,%d%%)}\n", paints[paint].name, shade,
-                    paints[paint].hue + 4 * (shade - 1), paints[paint].saturation,
-                    paints[paint].lightness + 3 * (shade - 1));
+                    paints[paint].hue + 2 * (shade - 1), paints[paint].saturation,
+                    paints[paint].lightness + 2 * (shade - 1));
     fputs("</style>\n", out);
 }
 

@@ -17,6 +17,7 @@ class ComparisonFigures {
     const identity = (/** @type {ComparedRow | ProfileFunction} */ {name, qualifier, module}) =>
       [name, qualifier || '', module].join('\n');
     const ids = new Map(functions.map((about, fn) => [identity(about), fn]));
+    this.page = page;
     this.unit = comparison.ofShares ? 'percent' : event.unit;
     /** @type {ChangeRow[]} */
     this.rows = comparison.rows.map((row) => {
@@ -24,6 +25,7 @@ class ComparisonFigures {
       return {...row, fn, about: functions[fn] || {...row, kind: 'unknown'}};
     });
     this.flagged = new Set(this.rows.filter((row) => row.significant).map((row) => row.fn));
+    this.hasStates = false;
     this.legend = [
       ['more', 'more'], ['less', 'less'], ['maybeMore', 'perhaps more'],
       ['maybeLess', 'perhaps less'], ['group', 'same'],
@@ -113,6 +115,10 @@ class ComparisonFigures {
     const verdict = !row ? 'It has no cost of its own.' :
       `Its own cost ${row.significant ? 'changed beyond doubt' : 'may not have changed'}: ` +
       `${this.interval(row)}.`;
-    return [...functionSummary(about, this.facts(total, self)), element('p', '', verdict)];
+    return [
+      ...functionSummary(about, this.facts(total, self)),
+      element('p', '', verdict),
+      ...neighbourTables(this.page, fn, (cost) => element('td', '', this.full(cost))),
+    ];
   }
 }

@@ -9,8 +9,8 @@
 
 // Many costs lie in one array, each as these parts. In a comparison, WEIGHT is the later side's,
 // and FLAGGED the change in the functions that changed beyond doubt.
-const [WEIGHT, SAMPLED, VARIANCE, OBSERVATIONS, SYSTEM, OFF_CPU, BEFORE, FLAGGED, PARTS] =
-  Array(9).keys();
+const [WEIGHT, SAMPLED, VARIANCE, OBSERVATIONS, SYSTEM, RUNNABLE, WAITING, BEFORE, FLAGGED, PARTS] =
+  Array(10).keys();
 
 const NORMAL_95 = 1.959963984540054;
 
@@ -26,7 +26,8 @@ function costAt(costs, index) {
     variance: costs[at + VARIANCE],
     observations: costs[at + OBSERVATIONS],
     system: costs[at + SYSTEM],
-    offCpu: costs[at + OFF_CPU],
+    runnable: costs[at + RUNNABLE],
+    waiting: costs[at + WAITING],
     before: costs[at + BEFORE],
     flagged: costs[at + FLAGGED],
   };

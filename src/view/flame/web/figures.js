@@ -3,8 +3,6 @@
 
 /** @typedef {{fn: number, about: ProfileFunction, self: Cost, total: Cost}} FunctionRow */
 
-const LINE_LIMIT = 30;
-
 /**
  * The costs of every function that the filters keep, the largest total first.
  * @param {Sums} sums
@@ -13,21 +11,10 @@ const LINE_LIMIT = 30;
 function functionRows(sums) {
   const {functions, nodes} = sums.profile;
   const {self, total} = sums.tally(functions.length, (node) => nodes.fn[node]);
-  return functions.map((about, fn) => ({fn, about, self: costAt(self, fn), total: costAt(total, fn)}))
+  return functions
+    .map((about, fn) => ({fn, about, self: costAt(self, fn), total: costAt(total, fn)}))
     .filter((row) => row.total.weight || row.total.before)
     .sort((a, b) => b.total.weight - a.total.weight);
-}
-
-/**
- * @param {ProfileFunction} about
- * @param {string[]} facts
- */
-function functionSummary(about, facts) {
-  return [
-    element('h2', '', formatName(about), element('span', 'faint', ` ${about.module}`)),
-    ...(about.fullName ? [element('p', 'faint', element('code', '', about.fullName))] : []),
-    element('p', '', ...facts.map((fact) => element('span', '', `${fact} `))),
-  ];
 }
 
 class ProfileFigures {
@@ -39,10 +26,11 @@ class ProfileFigures {
     this.flagged = new Set();
     const kinds = new Set(functions.map((fn) => fn.kind));
     if (nodes.inlined.includes(1)) kinds.add('inlined');
-    if (entries.state.some((state) => state > 0)) kinds.add('waiting');
+    STATES.forEach((name, state) => state && entries.state.includes(state) && kinds.add(name));
+    this.hasStates = kinds.has('runnable') || kinds.has('waiting');
     this.legend = [
       ['native', 'native'], ['inlined', 'inlined'], ['jit', 'JIT'], ['kernel', 'kernel'],
-      ['waiting', 'waiting'], ['unknown', 'unknown or cut'],
+      ['runnable', 'runnable'], ['waiting', 'waiting'], ['unknown', 'unknown or cut'],
     ].filter(([paint]) => kinds.has(paint));
     /** @type {Column<FunctionRow>[]} */
     const columns = [
@@ -57,7 +45,9 @@ class ProfileFigures {
     const system = (/** @type {FunctionRow} */ {self}) => percentOf(self.system, self.weight);
     if (!event.userOnly) {
       columns.push({
-        title: 'sys', key: system, cell: (row) => element('td', 'faint', `${system(row).toFixed()}%`),
+        title: 'sys',
+        key: system,
+        cell: (row) => element('td', 'faint', `${system(row).toFixed()}%`),
       });
     }
     this.table = new FunctionTable(page, [...columns, ...nameColumns()], 0);
@@ -86,9 +76,7 @@ class ProfileFigures {
 
   /** @param {Frame} frame */
   paintOf(frame) {
-    const {event, functions} = this.page.profile;
-    if (event.wall && frame.cost.offCpu === frame.cost.weight) return 'waiting';
-    return frame.inlined ? 'inlined' : functions[frame.fn].kind;
+    return frame.inlined ? 'inlined' : this.page.profile.functions[frame.fn].kind;
   }
 
   /** @param {Cost} cost */
@@ -110,7 +98,10 @@ class ProfileFigures {
   facts(total, self) {
     const facts = [`total ${this.full(total)}`];
     if (self) facts.push(`self ${self.weight ? this.full(self) : 'none'}`);
-    if (total.offCpu) facts.push(`${formatPercent(percentOf(total.offCpu, total.weight))} waiting`);
+    for (const state of /** @type {const} */ (['runnable', 'waiting'])) {
+      const percent = percentOf(total[state], total.weight);
+      if (percent) facts.push(`${formatPercent(percent)} of it ${state}`);
+    }
     return facts;
   }
 
@@ -119,45 +110,13 @@ class ProfileFigures {
     this.table.show(rows);
   }
 
-  /**
-   * The hottest lines, in the order of the source.
-   * @param {number} fn
-   */
-  linesOf(fn) {
-    const {nodes, places} = this.page.profile;
-    const own = [...places.keys()].filter((id) => places[id][0] === fn && places[id][2]);
-    if (!own.length) return [];
-    const indexes = new Map(own.map((id, index) => [id, index]));
-    const {self, total} = this.page.sums.tally(own.length, (node) => {
-      const index = nodes.fn[node] === fn ? indexes.get(nodes.place[node]) : -1;
-      return index === undefined ? -1 : index;
-    });
-    return own.map((id, index) => {
-      const [, file = 0, line = 0, source = ''] = places[id];
-      return {file, line, source, self: costAt(self, index), total: costAt(total, index)};
-    }).filter((line) => line.total.weight)
-      .sort((a, b) => b.total.weight - a.total.weight).slice(0, LINE_LIMIT)
-      .sort((a, b) => a.file - b.file || a.line - b.line);
-  }
-
   /** @param {FunctionRow} row */
   details({fn, about, self, total}) {
-    const summary = functionSummary(about, this.facts(total, self));
-    const lines = this.linesOf(fn);
-    if (!lines.length) {
-      return [...summary, element('p', 'faint', 'No source lines are known for this function.')];
-    }
-    const table = element('table', '');
-    lines.forEach((line, index) => {
-      if (!index || line.file !== lines[index - 1].file) {
-        const path = this.page.profile.files[line.file];
-        table.append(element('tr', '', ...['self', 'total', 'line'].map((t) => element('th', '', t)),
-          Object.assign(element('th', 'text', path.replace(/^.*\//, '')), {title: path})));
-      }
-      table.append(element('tr', '', this.shareCell(line.self), this.shareCell(line.total),
-        element('td', 'faint', String(line.line)),
-        Object.assign(element('td', 'text', line.source), {title: line.source})));
-    });
-    return [...summary, table];
+    const shareCell = (/** @type {Cost} */ cost) => this.shareCell(cost);
+    return [
+      ...functionSummary(about, this.facts(total, self)),
+      ...lineTables(this.page.sums, fn, shareCell),
+      ...neighbourTables(this.page, fn, shareCell),
+    ];
   }
 }

@@ -70,7 +70,8 @@ class Frame {
     const firstLeaf = this.sums.profile.firstLeaf;
     const members = this.members;
     for (let i = 0; i < members.length; i += 3) {
-      this.sums.add(costs, 0, members[i + 1], selfOnly ? firstLeaf[members[i] + 1] : members[i + 2]);
+      const to = selfOnly ? firstLeaf[members[i] + 1] : members[i + 2];
+      this.sums.add(costs, 0, members[i + 1], to);
     }
     return costAt(costs, 0);
   }

@@ -3,7 +3,7 @@
 
 /** @typedef {{frame: Frame, x: number, width: number}} Box */
 
-const ROW_HEIGHT = 19;
+const ROW_HEIGHT = 18;
 const THINNEST = 1;
 const ROWS_AHEAD = 150;
 const HINT = 'Click a frame to zoom. Width is cost; order means nothing. Press ? for the keys.';
@@ -108,17 +108,31 @@ class Graph {
     context.globalAlpha = opacity;
     context.fillStyle = colourOf(isMatch ? 'match' : paint, profile.functions[frame.fn]);
     context.fillRect(left, y, filled, ROW_HEIGHT - 1);
-    if (profile.event.wall && paint !== 'waiting' && frame.cost.offCpu) {
-      context.fillStyle = colourOf('waiting');
-      const waiting = filled * frame.cost.offCpu / frame.cost.weight;
-      context.fillRect(left + filled - waiting, y, waiting, ROW_HEIGHT - 1);
-    }
+    if (!isMatch && frame.parent) this.drawStates(context, frame, left + filled, y, filled);
     context.globalAlpha = Math.min(opacity + 0.25, 1);
     context.fillStyle = context.strokeStyle = ink;
-    if (filled > 26) this.drawLabel(context, frame, left + 4, y + ROW_HEIGHT / 2, filled - 8);
+    if (filled > 30) this.drawLabel(context, frame, left + 4, y + ROW_HEIGHT / 2, filled - 8);
     if (frame === this.current || (frame.parent && frame.fn === settings.selected)) {
       context.globalAlpha = frame === this.current ? 1 : 0.55;
       context.strokeRect(left + 0.5, y + 0.5, filled - 1, ROW_HEIGHT - 2);
+    }
+  }
+
+  /**
+   * The parts of a frame that were off the CPU have colours of their own.
+   * @param {CanvasRenderingContext2D} context
+   * @param {Frame} frame
+   * @param {number} right
+   * @param {number} y
+   * @param {number} width
+   */
+  drawStates(context, frame, right, y, width) {
+    if (!this.page.figures.hasStates) return;
+    for (const state of /** @type {const} */ (['waiting', 'runnable'])) {
+      const part = Math.round(width * frame.cost[state] / frame.cost.weight);
+      context.fillStyle = colourOf(state, this.page.profile.functions[frame.fn]);
+      context.clearRect(right -= part, y, part, ROW_HEIGHT - 1);
+      context.fillRect(right, y, part, ROW_HEIGHT - 1);
     }
   }
 
@@ -242,7 +256,8 @@ class Graph {
     event.preventDefault();
     const to = moves[event.key] || from;
     const top = to.depth * ROW_HEIGHT;
-    this.view.scrollTop = clamp(this.view.scrollTop, top + ROW_HEIGHT - this.view.clientHeight, top);
+    const {scrollTop, clientHeight} = this.view;
+    this.view.scrollTop = clamp(scrollTop, top + ROW_HEIGHT - clientHeight, top);
     this.point(to);
   }
 }

@@ -114,8 +114,8 @@ class Page {
     if (!matches) return;
     const {total} = this.sums.tally(1, (node) => matches[profile.nodes.fn[node]] ? 0 : -1);
     const count = this.rows.filter((row) => matches[row.fn]).length;
-    byId('matched').append(swatch(colourOf('match')),
-      count ? `${this.figures.full(costAt(total, 0))} in ${counted(count, 'function')}` : 'No match');
+    const text = `${this.figures.full(costAt(total, 0))} in ${counted(count, 'function')}`;
+    byId('matched').append(swatch(colourOf('match')), count ? text : 'No match');
   }
 
   /** Until a function is selected, the table's first stands in. */
@@ -134,13 +134,11 @@ class Page {
     byId('reset').onclick = () =>
       this.change({...defaultSettings(this.profile), inverted: this.settings.inverted});
     byId('theme').onclick = () => this.setTheme(!isDark());
+    byId('panel-button').onclick = () => byId('panel').toggleAttribute('hidden');
     byId('help-button').onclick = () => byId('help').toggleAttribute('hidden');
     DARK_PREFERENCE.onchange = (event) => this.setTheme(event.matches);
     window.onpopstate = () => this.adopt(settingsFromAddress(this.profile));
     document.onkeydown = (event) => this.press(event);
-    onDrag(byId('divider'), (_, now) => {
-      byId('panel').style.height = `${clamp(innerHeight - now.clientY, 28, innerHeight * 0.7)}px`;
-    });
   }
 
   /** @param {boolean} dark */
@@ -170,6 +168,7 @@ class Page {
       '/': () => this.search.select(),
       '?': () => byId('help-button').click(),
       'i': () => this.change({inverted: !this.settings.inverted, zoom: []}),
+      'f': () => byId('panel-button').click(),
       't': () => this.setTheme(!isDark()),
       'Escape': () => this.undo(),
       'Backspace': () => this.change({zoom: this.graph.zoomed.path.slice(0, -1)}),
@@ -191,4 +190,7 @@ applyTheme(DARK_PREFERENCE.matches);
 loadProfile().then((profile) => new Page(profile)).catch((error) => {
   byId('caveats').textContent = `The page is damaged, or this browser is too old: ${error}`;
   throw error;
-}).finally(() => document.body.removeAttribute('aria-busy'));
+}).finally(() => requestAnimationFrame(() => setTimeout(() => {
+  performance.mark('drawn');
+  document.body.removeAttribute('aria-busy');
+})));

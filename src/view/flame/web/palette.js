@@ -3,11 +3,12 @@
 
 /** @type {Record<string, number[]>} hue, then saturation and lightness in light and in dark */
 const PAINTS = {
-  native: [26, 92, 73, 58, 37],
-  inlined: [46, 88, 77, 52, 29],
+  native: [24, 92, 74, 58, 38],
+  inlined: [50, 88, 81, 46, 28],
   kernel: [272, 58, 82, 34, 42],
   jit: [135, 44, 72, 34, 31],
-  waiting: [207, 68, 80, 44, 35],
+  runnable: [178, 34, 76, 30, 29],
+  waiting: [212, 74, 81, 44, 37],
   unknown: [220, 8, 80, 7, 33],
   group: [220, 14, 90, 12, 23],
   match: [326, 92, 74, 70, 44],
@@ -45,6 +46,6 @@ function jitter(text) {
 function colourOf(paint, fn) {
   const [hue, ...tones] = PAINTS[paint];
   const [saturation, lightness] = tones.slice(isDark() ? 2 : 0);
-  const turn = fn && paint === 'native' ? 7 * jitter(fn.module) + 3 * jitter(fn.name) : 0;
+  const turn = fn && paint === 'native' ? 6 * jitter(fn.module) + 2 * jitter(fn.name) : 0;
   return `hsl(${hue + turn}, ${saturation}%, ${lightness + (fn ? 3 * jitter(fn.name) : 0)}%)`;
 }

@@ -46,7 +46,7 @@ class Sums {
       running[at + VARIANCE] += entries.variance[i] * part * part;
       running[at + OBSERVATIONS] += entries.observations[i];
       running[at + SYSTEM] += Math.round(entries.system[i] * part);
-      if (entries.state[i]) running[at + OFF_CPU] += weight;
+      if (entries.state[i]) running[at + (entries.state[i] === 1 ? RUNNABLE : WAITING)] += weight;
     }
   }
 

@@ -25,13 +25,13 @@ function nameColumns() {
     title: 'function',
     className: 'text wide',
     key: ({about}) => about.name.toLowerCase(),
-    cell: ({about}) => cell('text wide', about.fullName || about.name, formatName(about),
-      element('span', 'faint', about.inlined ? ' [inlined]' : '')),
+    cell: ({about}) => cell('text wide', `${about.fullName || about.name}\n${about.module}`,
+      formatName(about), element('span', 'faint', about.inlined ? ' [inlined]' : '')),
   }, {
     title: 'module',
-    className: 'text',
+    className: 'text module',
     key: ({about}) => about.module.toLowerCase(),
-    cell: ({about}) => cell('text faint', about.module, about.module),
+    cell: ({about}) => cell('text module faint', about.module, about.module),
   }];
 }
 

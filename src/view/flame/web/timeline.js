@@ -1,6 +1,14 @@
 'use strict';
 // A row for each thread, which shows when it ran. A range dragged on it filters the whole page.
 
+/**
+ * @param {Float64Array[]} layers
+ * @param {number} at
+ */
+function barHeight(layers, at) {
+  return layers.reduce((sum, layer) => sum + layer[at], 0);
+}
+
 class Timeline {
   /** @param {Page} page */
   constructor(page) {
@@ -8,8 +16,8 @@ class Timeline {
     this.page = page;
     this.lanes = byId('lanes');
     this.trackHeight = tracks.length > 3 ? 19 : tracks.length > 1 ? 26 : 40;
-    /** For each track and tick, the weights in user code, in the kernel and off the CPU. */
-    this.layers = tracks.map(() => [0, 1, 2].map(() => new Float64Array(ticks)));
+    /** For each track and tick, the weights in user code, in the kernel, runnable and waiting. */
+    this.layers = tracks.map(() => [0, 1, 2, 3].map(() => new Float64Array(ticks)));
     this.gather();
     byId('timeline').hidden = false;
     byId('timeline').style.setProperty('--track-height', `${this.trackHeight}px`);
@@ -23,7 +31,7 @@ class Timeline {
     const {entries, tick, ticks} = this.page.profile;
     for (let i = 0; i < entries.count; i++) {
       const layers = this.layers[entries.track[i]];
-      const layer = layers[entries.state[i] ? 2 : 0];
+      const layer = layers[entries.state[i] ? entries.state[i] + 1 : 0];
       let [at, left] = [entries.tick[i], entries.weight[i] - entries.system[i]];
       layers[1][at] += entries.system[i];
       let room = entries.offset[i] ? tick - entries.offset[i] + 1 : left;
@@ -66,7 +74,7 @@ class Timeline {
   bars(/** @type {number} */ width) {
     const {tick, ticks, event} = this.page.profile;
     const period = event.unit === 'nanoseconds' ? event.period : 0;
-    const step = Math.ceil(Math.max(3 * ticks / width, Math.min(8 * period / tick, ticks / 20)));
+    const step = Math.ceil(Math.max(4 * ticks / width, Math.min(12 * period / tick, ticks / 20)));
     const count = Math.ceil(ticks / step);
     const bars = this.layers.map((layers) => layers.map((layer) => {
       const sums = new Float64Array(count);
@@ -74,10 +82,10 @@ class Timeline {
       return sums;
     }));
     let highest = 0;
-    for (const [user, system, waiting] of bars) {
-      user.forEach((weight, at) => highest = Math.max(highest, weight + system[at] + waiting[at]));
+    for (const layers of bars) {
+      for (let at = 0; at < count; at++) highest = Math.max(highest, barHeight(layers, at));
     }
-    return {bars, step, full: period ? step * tick : highest};
+    return {bars, step, full: period ? Math.min(step * tick, highest) : highest};
   }
 
   draw() {
@@ -86,13 +94,13 @@ class Timeline {
     const {bars, step, full} = this.bars(width);
     const context = freshContext('activity', width, bars.length * this.trackHeight);
     const barWidth = width * step / this.page.profile.ticks;
-    const colours = ['native', 'kernel', 'waiting'].map((paint) => colourOf(paint));
+    const colours = ['native', 'kernel', 'runnable', 'waiting'].map((paint) => colourOf(paint));
     const chosen = this.page.settings.tracks;
     bars.forEach((layers, id) => {
       context.globalAlpha = !chosen.length || chosen.includes(id) ? 1 : 0.3;
       for (let at = 0; at < layers[0].length; at++) {
         const left = Math.round(at * barWidth);
-        const most = Math.max(full, layers[0][at] + layers[1][at] + layers[2][at]);
+        const most = Math.max(full, barHeight(layers, at));
         let bottom = (id + 1) * this.trackHeight - 1;
         layers.forEach((layer, kind) => {
           const height = layer[at] / most * (this.trackHeight - 3);

@@ -1,0 +1,82 @@
+"""The flame graph page of a million samples in 100,000 distinct stacks, in headless Chromium."""
+
+import importlib
+import random
+import statistics
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+from common import PERCH, ROOT, ROUNDS, Bench, Row
+
+SAMPLES, STACKS, FUNCTIONS, THREADS = 1_000_000, 100_000, 20_000, 8
+
+# Each action is timed until the browser has painted what it did.
+TIMED = """
+const [action, done] = arguments;
+const at = (id, x, y) => {
+  const box = document.getElementById(id).getBoundingClientRect();
+  return {clientX: box.left + x * box.width, clientY: box.top + y};
+};
+const actions = {
+  zoom: () => document.getElementById('frames')
+    .dispatchEvent(new MouseEvent('click', at('frames', 0.02, 3.5 * 18))),
+  search: () => Object.assign(document.getElementById('search'), {value: 'function_12'})
+    .dispatchEvent(new Event('input')),
+  invert: () => document.getElementById('direction').lastChild.click(),
+  range: () => document.getElementById('lanes')
+    .dispatchEvent(new KeyboardEvent('keydown', {key: 'ArrowRight'})),
+};
+const address = location.hash;
+const start = performance.now();
+actions[action]();
+requestAnimationFrame(() => setTimeout(() =>
+  done(location.hash === address ? null : performance.now() - start)));
+"""
+OPENED = "return performance.getEntriesByName('drawn')[0].startTime"
+
+
+def write_recording(folder: Path) -> None:
+    """Stacks are about 20 deep, and each branches off an earlier one."""
+    synthetic = importlib.import_module("support.synthetic")
+    generator = random.Random(1)
+    segment = synthetic.Segment()
+    paths = [[segment.stack("main")]]
+    leaves: set[int] = set()
+    while len(leaves) < STACKS:
+        earlier = generator.choice(paths)
+        path = earlier[:generator.randint(1 + len(earlier) * 2 // 3, len(earlier))][:30]
+        calls = generator.randint(1, 8)
+        for _ in range(calls):
+            path.append(segment.stack([f"function_{generator.randrange(FUNCTIONS)}"], path[-1]))
+        paths.append(path if len(paths) > 50 else path[:2])
+        leaves.add(path[-1])
+    stacks = [*leaves, *generator.choices(list(leaves), k=SAMPLES - STACKS)]
+    generator.shuffle(stacks)
+    for index, stack in enumerate(stacks):
+        segment.add(stack, tid=10 + index % THREADS, time=index // THREADS * synthetic.MS)
+    synthetic.save(SimpleNamespace(folder=folder, open=str), segment)
+
+
+def run(bench: Bench) -> None:
+    sys.path.append(str(ROOT / "tests"))
+    browser = importlib.import_module("support.browser")
+    write_recording(bench.folder)
+    cost = bench.cost([PERCH, "flame"])
+    page = bench.folder / "flame.html"
+    bench.add(Row("flame of a million samples: writing",
+                  f"{cost.seconds:.2f} s, {page.stat().st_size / 2**20:.1f} MB"))
+    times: dict[str, list[float]] = {"open": [], "zoom": [], "search": [], "invert": [], "range": []}
+    with browser.chromium() as driver:
+        for _ in range(ROUNDS):
+            browser.open_page(driver, page.as_uri())
+            times["open"].append(driver.execute_script(OPENED))
+            for action in list(times)[1:]:
+                taken = driver.execute_async_script(TIMED, action)
+                if taken is None:
+                    raise RuntimeError(f"{action} changed nothing on the page")
+                times[action].append(taken)
+    for action, results in times.items():
+        taken, goal = statistics.median(results), {"open": 2000, "zoom": 100}.get(action)
+        bench.add(Row(f"flame of a million samples: {action}", f"{taken:.0f} ms",
+                      goal=f"under {goal} ms" if goal else "", met=taken < goal if goal else None))

@@ -137,7 +137,7 @@ def test_a_real_program_agrees_with_report_and_shows_its_source(perch, show):
     source = shutil.copy(PROGRAMS / "shares.c", perch.folder)
     recording = perch.record(perch.compile(source, "-g"), 0.6)
     page = show()
-    assert page.text("#title").endswith("shares 0.6")
+    assert page.text("#title") == "shares 0.6"
     page.assert_agrees_with(recording)
     page.drag(0.3, 0.8)
     page.assert_agrees_with(recording)
@@ -234,8 +234,10 @@ def test_keys_reach_frames_ranges_and_rows(phases, show):
     assert page.text("#details h2") == "blend app"
 
 
-def test_the_table_sorts(phases, show):
+def test_the_table_is_compact_and_sorts(phases, show):
     page = show()
+    assert page.find("#rows tr").rect["height"] < 25
+    assert page.find("#functions").value_of_css_property("overflow-y") == "auto"
     page.button("total")
     assert list(page.shares())[:3] == ["main", "lex", "parse"]
     page.button("function")
@@ -285,14 +287,14 @@ def test_folded_stacks_deep_stacks_and_many_threads(perch, show):
 
 
 def test_names_stay_text(perch, show):
-    segment = Segment().property("command", "</title>" + HOSTILE[0])
+    segment = Segment().property("command", "a </title>" + HOSTILE[0])
     for name in HOSTILE:
         segment.add([Frame(name, HOSTILE[1], file=HOSTILE[0], line=1)], comm=name)
     save(perch, segment)
     page = show()
     expected = {*HOSTILE[:5], "esc\\x1b[31m", "bad\\xff"}
     assert set(page.shares()) == expected
-    assert page.driver.title == "</title>" + HOSTILE[0]
+    assert page.driver.title == "a </title>" + HOSTILE[0]
     assert page.driver.find_elements(By.TAG_NAME, "img") == []
     picture = ElementTree.fromstring(perch.run("flame", "--format", "svg", "-o", "-").stdout)
     assert {t.text.split(" in <img")[0] for t in picture.iter(f"{SVG}title")} == expected

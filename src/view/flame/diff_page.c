@@ -75,6 +75,31 @@ static void write_comparison(struct json *json, const struct flame_side sides[SI
     json_close(json);
 }
 
+static bool has_sentence(const string_vec *sentences, const char *wanted) {
+    vec_each (sentence, sentences)
+        if (text_equal(*sentence, wanted))
+            return true;
+    return false;
+}
+
+static void add_caveats(const struct flame_side sides[SIDE_COUNT], string_vec *sentences) {
+    static const char *const prefixes[] = {[BEFORE] = "Before: ", [AFTER] = "After: "};
+    string_vec own[SIDE_COUNT] = {0};
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        header_caveats(sides[side].analysis, sides[side].selection, &own[side]);
+        header_notes(sides[side].analysis->profile, &own[side]);
+    }
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        vec_each (sentence, &own[side]) {
+            bool is_shared = has_sentence(&own[!side], *sentence);
+            if (!is_shared || side == BEFORE)
+                vec_push(sentences, xasprintf("%s%s", is_shared ? "" : prefixes[side], *sentence));
+        }
+    }
+    string_vec_free(&own[BEFORE]);
+    string_vec_free(&own[AFTER]);
+}
+
 static void add_sentences(const struct flame_side sides[SIDE_COUNT],
                           const struct comparison *comparison, string_vec *sentences) {
     vec_push(sentences, diff_verdict(comparison, sides[BEFORE].selection->event));
@@ -85,15 +110,7 @@ static void add_sentences(const struct flame_side sides[SIDE_COUNT],
     else
         vec_push(sentences, xstrdup("One recording a side: intervals cover sampling error, not the "
                                     "spread from run to run."));
-    for (int side = 0; side < SIDE_COUNT; side++) {
-        string_vec own = {0};
-        header_caveats(sides[side].analysis, sides[side].selection, &own);
-        header_notes(sides[side].analysis->profile, &own);
-        vec_each (sentence, &own)
-            vec_push(sentences,
-                     xasprintf("%s: %s", side == BEFORE ? "Before" : "After", *sentence));
-        string_vec_free(&own);
-    }
+    add_caveats(sides, sentences);
 }
 
 static char *title_of(const struct flame_side sides[SIDE_COUNT]) {

@@ -10,6 +10,9 @@ enum { SOURCE_RARITY_LIMIT = 2000, SOURCE_LENGTH_LIMIT = 200 };
 
 const char *flame_title(const struct profile *profile, const char *wanted) {
     const char *command = profile_property(profile, PROPERTY_COMMAND);
+    /* The program's folder says little. */
+    for (size_t size; command[size = strcspn(command, " /")] == '/';)
+        command += size + 1;
     return wanted ? wanted : *command ? command : "Flame graph";
 }
 

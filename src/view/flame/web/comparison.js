@@ -53,8 +53,9 @@ class ComparisonFigures {
   sideColumn(side) {
     return {
       title: side,
+      className: 'optional',
       key: (row) => row[side],
-      cell: (row) => element('td', '', formatAmount(row[side], this.unit)),
+      cell: (row) => element('td', 'optional', formatAmount(row[side], this.unit)),
     };
   }
 
@@ -86,8 +87,7 @@ class ComparisonFigures {
 
   /** @param {Cost} cost */
   brief({before, weight}) {
-    if (!before || !weight) return before ? 'gone' : weight ? 'new' : '';
-    return formatChange(percentOf(weight - before, before), 'percent');
+    return formatChange(weight - before, this.unit);
   }
 
   /** @param {Cost} cost */

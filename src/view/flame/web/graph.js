@@ -4,7 +4,7 @@
 /** @typedef {{frame: Frame, x: number, width: number}} Box */
 
 const ROW_HEIGHT = 18;
-const THINNEST = 1;
+const THINNEST = 0.5;
 const ROWS_AHEAD = 150;
 const HINT = 'Click a frame to zoom. Width is cost; order means nothing. Press ? for the keys.';
 
@@ -104,7 +104,7 @@ class Graph {
     const filled = Math.max(Math.round(x + width) - left - (width > 3 ? 1 : 0), 1);
     const paint = !frame.parent ? 'group' : figures.paintOf(frame);
     const isMatch = matches && matches[frame.fn];
-    const opacity = isMatch ? 1 : matches ? 0.45 : frame.depth < this.zoomed.depth ? 0.55 : 1;
+    const opacity = isMatch ? 1 : matches ? 0.5 : frame.depth < this.zoomed.depth ? 0.55 : 1;
     context.globalAlpha = opacity;
     context.fillStyle = colourOf(isMatch ? 'match' : paint, profile.functions[frame.fn]);
     context.fillRect(left, y, filled, ROW_HEIGHT - 1);
@@ -166,7 +166,7 @@ class Graph {
     let name = this.nameOf(frame).slice(0, 400);
     let used = context.measureText(name).width;
     // Where there is little room, a function's own name says more than its class's.
-    if (used > room) name = name.replace(/^.*::(?=[^<>()]+$)/, '…');
+    if (used > room && room > 50) name = name.replace(/^.*::(?=[^<>()]+$)/, '…');
     for (let kept = name.length; (used = context.measureText(name).width) > room && kept > 1;) {
       kept = Math.min(kept - 1, Math.floor(kept * room / used));
       name = `${name.slice(0, kept)}…`;

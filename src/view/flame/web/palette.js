@@ -3,15 +3,15 @@
 
 /** @type {Record<string, number[]>} hue, then saturation and lightness in light and in dark */
 const PAINTS = {
-  native: [24, 92, 74, 58, 38],
-  inlined: [50, 88, 81, 46, 28],
-  kernel: [272, 58, 82, 34, 42],
+  native: [24, 92, 74, 68, 40],
+  inlined: [50, 88, 81, 62, 29],
+  kernel: [272, 58, 82, 40, 46],
   jit: [135, 44, 72, 34, 31],
   runnable: [178, 34, 76, 30, 29],
   waiting: [212, 74, 81, 44, 37],
   unknown: [220, 8, 80, 7, 33],
   group: [220, 14, 90, 12, 23],
-  match: [326, 92, 74, 70, 44],
+  match: [326, 92, 70, 76, 48],
   more: [5, 88, 68, 62, 44],
   less: [212, 86, 69, 64, 42],
   maybeMore: [8, 62, 90, 22, 27],

@@ -7,7 +7,7 @@
  * @property {string} title
  * @property {(row: Row) => number | string} key numbers sort largest first, texts from A
  * @property {(row: Row) => HTMLElement} cell
- * @property {string} [className]
+ * @property {string} [className] "optional" gives way where there is little room
  */
 
 const ROWS_AT_ONCE = 60;
@@ -29,9 +29,9 @@ function nameColumns() {
       formatName(about), element('span', 'faint', about.inlined ? ' [inlined]' : '')),
   }, {
     title: 'module',
-    className: 'text module',
+    className: 'text optional',
     key: ({about}) => about.module.toLowerCase(),
-    cell: ({about}) => cell('text module faint', about.module, about.module),
+    cell: ({about}) => cell('text optional faint', about.module, about.module),
   }];
 }
 
@@ -73,7 +73,7 @@ class FunctionTable {
     const matches = this.page.matches;
     const keyed = rows.filter((row) => !matches || matches[row.fn])
       .map((row) => ({row, key: this.columns[this.sortedBy].key(row)}));
-    const rises = Boolean(this.columns[this.sortedBy].className) !== this.reversed;
+    const rises = /text/.test(this.columns[this.sortedBy].className || '') !== this.reversed;
     keyed.sort((a, b) => (Number(a.key > b.key) - Number(a.key < b.key)) * (rises ? 1 : -1));
     this.rows = rows;
     this.listed = keyed.map(({row}) => row);

@@ -2,7 +2,6 @@
 
 #include "cli/command.h"
 #include "cli/input.h"
-#include "os/child.h"
 #include "os/console.h"
 #include "view/browser/browser.h"
 
@@ -43,15 +42,13 @@ static void browse(struct screen *screen, struct reading *reading,
 
 static bool open_and_browse(struct reading *reading, const struct report_request *request) {
     struct error error = {0};
-    struct interrupts *interrupts = interrupts_open(&error);
-    struct screen *screen = interrupts ? screen_open(interrupts_fd(interrupts), &error) : NULL;
+    struct screen *screen = screen_open(-1, &error);
     bool opened = screen;
     if (opened)
         browse(screen, reading, request);
     else
         print_note("%s", error.message);
     screen_close(screen);
-    interrupts_close(interrupts);
     return opened;
 }
 

@@ -156,6 +156,7 @@ static bool settle(struct top_settings *settings, const text_vec *command, struc
     outlook->request.row_limit = (size_t)settings->entries;
     settings->lines |= sort_keys_have(keys, SORT_SRCLINE) || sort_keys_have(keys, SORT_SRCFILE) ||
                        settings->analysis.mine.count;
+    settings->view.lacks_lines = !settings->lines;
     return check_filters(&settings->analysis, error) &&
            resolve_target(&settings->sampling, command, error);
 }

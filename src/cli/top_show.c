@@ -6,6 +6,8 @@
 #include "view/browser/dialog.h"
 #include "view/browser/plain.h"
 
+#include <errno.h>
+
 struct showing {
     struct top_view *view;
     struct history history;
@@ -66,16 +68,28 @@ static void make_title(struct showing *showing) {
     showing->view->settings->view.title = buffer_text(&showing->title);
 }
 
+/* A reader that has had enough is no failure. */
+static bool was_written(struct error *error) {
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return true;
+    if (errno != EPIPE)
+        error_fill(error, errno, false, "cannot write to standard output");
+    clearerr(stdout);
+    return false;
+}
+
 static void refresh_text(struct showing *showing) {
     struct top_view *view = showing->view;
     bool in_place = console_can_draw();
-    while (!*showing->ending && !ferror(stdout)) {
+    while (!*showing->ending) {
         bool taken;
         wakeup_wait(view->link->to_view, -1);
         if (!take_interval(showing, &taken) || (taken && !make_scene(showing)))
             return;
         if (taken)
             print_live_text(&showing->scene, &view->settings->view, in_place);
+        if (!was_written(&view->error))
+            return;
     }
 }
 

@@ -11,9 +11,10 @@ bool console_is_interactive(void);
 
 struct console;
 
-/* Until it is closed, resizes and Ctrl-Z are news instead of acting. Open it after the interrupts,
- * and before starting any thread. */
-struct console *console_open(struct error *error);
+/* Until it is closed, resizes and Ctrl-Z are news instead of acting. With `takes_stops`, so are the
+ * signals that ask perch to stop; else open it after the interrupts. Open it before starting any
+ * thread. */
+struct console *console_open(bool takes_stops, struct error *error);
 /* Accepts NULL. */
 void console_close(struct console *console);
 
@@ -21,13 +22,13 @@ enum console_news {
     CONSOLE_INPUT,
     CONSOLE_RESIZED,
     CONSOLE_SUSPENDING,
-    CONSOLE_STOP, /* `stop_fd` is readable, or the terminal is gone */
+    CONSOLE_STOP, /* a signal asks to, `stop_fd` is readable, or the terminal is gone */
     CONSOLE_READABLE,
 };
 
 /* Waits for the next news. Either descriptor may be -1. */
 enum console_news console_wait(struct console *console, int stop_fd, int fd);
-/* Stops the process. True once it is in the foreground again; false if `stop_fd` comes first. */
-bool console_suspend(int stop_fd);
+/* Stops the process. True once it is in the foreground again; false if it is to stop. */
+bool console_suspend(struct console *console, int stop_fd);
 
 #endif

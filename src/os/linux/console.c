@@ -36,15 +36,31 @@ bool console_is_interactive(void) {
 static void keep_from_curses(int number) {
 }
 
-struct console *console_open(struct error *error) {
+static void watch(struct console *console, int number) {
+    struct sigaction action;
+    if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+        sigaddset(&console->signals, number);
+}
+
+/* 0 if none is pending. */
+static int take_signal(const struct console *console) {
+    struct signalfd_siginfo info;
+    return read(console->fd, &info, sizeof info) == sizeof info ? (int)info.ssi_signo : 0;
+}
+
+static bool asks_to_stop(int number) {
+    return number && number != SIGWINCH && number != SIGTSTP;
+}
+
+struct console *console_open(bool takes_stops, struct error *error) {
+    static const int stops[] = {SIGINT, SIGTERM, SIGQUIT, SIGHUP};
     struct console *console = xcalloc(1, sizeof *console);
     sigemptyset(&console->signals);
     sigaddset(&console->signals, SIGWINCH);
-    sigaction(SIGTSTP, NULL, &console->on_suspend);
-    if (console->on_suspend.sa_handler != SIG_IGN) {
-        sigaddset(&console->signals, SIGTSTP);
-        signal(SIGTSTP, keep_from_curses);
-    }
+    for (size_t i = 0; takes_stops && i < COUNT_OF(stops); i++)
+        watch(console, stops[i]);
+    watch(console, SIGTSTP);
+    sigaction(SIGTSTP, &(struct sigaction){.sa_handler = keep_from_curses}, &console->on_suspend);
     pthread_sigmask(SIG_BLOCK, &console->signals, NULL);
     console->fd = signalfd(-1, &console->signals, SFD_CLOEXEC | SFD_NONBLOCK);
     if (console->fd >= 0)
@@ -57,6 +73,8 @@ struct console *console_open(struct error *error) {
 void console_close(struct console *console) {
     if (!console)
         return;
+    while (console->fd >= 0 && take_signal(console))
+        continue;
     if (console->fd >= 0)
         close(console->fd);
     pthread_sigmask(SIG_UNBLOCK, &console->signals, NULL);
@@ -70,17 +88,17 @@ enum console_news console_wait(struct console *console, int stop_fd, int fd) {
         struct pollfd fds[COUNT] = {
             {stop_fd, POLLIN}, {console->fd, POLLIN}, {STDIN_FILENO, POLLIN}, {fd, POLLIN}};
         poll(fds, COUNT, -1);
-        struct signalfd_siginfo info;
-        if (fds[STOP].revents || fds[KEYS].revents & ~POLLIN)
+        int number = fds[SIGNALS].revents ? take_signal(console) : 0;
+        if (asks_to_stop(number) || fds[STOP].revents || fds[KEYS].revents & ~POLLIN)
             return CONSOLE_STOP;
-        if (fds[SIGNALS].revents && read(console->fd, &info, sizeof info) == sizeof info)
-            return info.ssi_signo == SIGWINCH ? CONSOLE_RESIZED : CONSOLE_SUSPENDING;
+        if (number)
+            return number == SIGWINCH ? CONSOLE_RESIZED : CONSOLE_SUSPENDING;
         if (fds[KEYS].revents || fds[CALLER].revents)
             return fds[KEYS].revents ? CONSOLE_INPUT : CONSOLE_READABLE;
     }
 }
 
-bool console_suspend(int stop_fd) {
+bool console_suspend(struct console *console, int stop_fd) {
     sigset_t suspension;
     sigemptyset(&suspension);
     sigaddset(&suspension, SIGTSTP);
@@ -91,7 +109,8 @@ bool console_suspend(int stop_fd) {
     signal(SIGTSTP, keep_from_curses);
     /* After `bg` or `kill`, the terminal is still the shell's. */
     while (!is_in_foreground())
-        if (poll(&(struct pollfd){stop_fd, POLLIN}, 1, BACKGROUND_CHECK_MILLISECONDS) > 0)
+        if (poll(&(struct pollfd){stop_fd, POLLIN}, 1, BACKGROUND_CHECK_MILLISECONDS) > 0 ||
+            asks_to_stop(take_signal(console)))
             return false;
     return true;
 }

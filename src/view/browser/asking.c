@@ -59,6 +59,11 @@ static void sort_by(struct browser *browser, const char *list) {
     struct sort_keys keys;
     if (!sort_keys_parse(list, &keys, &browser->message))
         return;
+    if (browser->options->lacks_lines &&
+        (sort_keys_have(&keys, SORT_SRCLINE) || sort_keys_have(&keys, SORT_SRCFILE))) {
+        browser_say(browser, "top reads source lines only when it is started with --inline");
+        return;
+    }
     outlook->request.keys = keys;
     outlook->search.count = 0;
     if (outlook->from_top)

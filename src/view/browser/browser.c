@@ -89,7 +89,7 @@ enum browser_event browser_run(struct browser *browser, int fd) {
         browser_draw(browser);
         int press = screen_wait(browser->screen, fd);
         if (press == PRESS_STOP || press == PRESS_READABLE)
-            return press == PRESS_STOP ? BROWSER_STOPPED : BROWSER_READABLE;
+            return press == PRESS_STOP ? BROWSER_QUIT : BROWSER_READABLE;
         if (press != PRESS_OTHER)
             *browser->message.message = '\0';
         if (!scroll_move(&browser->scroll, press))

@@ -11,14 +11,14 @@ struct browser_options {
     const char *title;
     const char *state; /* for the corner of the title: "paused" */
     bool live;
-    bool unfolds; /* the hottest lines, at first */
+    bool lacks_lines; /* of source, until top is asked for them */
+    bool unfolds;     /* the hottest lines, at first */
     struct outlook outlook;
     struct annotation_settings annotation;
 };
 
 enum browser_event {
     BROWSER_QUIT,
-    BROWSER_STOPPED, /* by the screen's descriptor */
     BROWSER_READABLE,
     BROWSER_WANTS_CPUS, /* show a scene whose selections have DETAIL_CPU */
     /* Only in a live view: */

@@ -15,14 +15,14 @@
 
 enum { ESCAPE_MILLISECONDS = 25 };
 
-#define CURSES_FUNCTIONS(EACH)                                                                     \
-    EACH(newterm)                                                                                  \
-    EACH(delscreen)                                                                                \
-    EACH(endwin) EACH(newwin) EACH(cbreak) EACH(noecho) EACH(keypad) EACH(nodelay) EACH(curs_set)  \
-        EACH(set_escdelay) EACH(has_colors) EACH(start_color) EACH(use_default_colors)             \
-            EACH(init_pair) EACH(COLOR_PAIR) EACH(resize_term) EACH(getmaxx) EACH(getmaxy)         \
-                EACH(werase) EACH(wmove) EACH(wattrset) EACH(waddnwstr) EACH(whline) EACH(clearok) \
-                    EACH(wrefresh) EACH(wget_wch) EACH(tigetstr)
+/* clang-format off */
+#define CURSES_FUNCTIONS(EACH)                                                                    \
+    EACH(newterm) EACH(delscreen) EACH(endwin) EACH(newwin) EACH(cbreak) EACH(noecho)             \
+    EACH(keypad) EACH(nodelay) EACH(curs_set) EACH(set_escdelay) EACH(has_colors)                 \
+    EACH(start_color) EACH(use_default_colors) EACH(init_pair) EACH(COLOR_PAIR) EACH(resize_term) \
+    EACH(getmaxx) EACH(getmaxy) EACH(werase) EACH(wmove) EACH(wattrset) EACH(waddnwstr)           \
+    EACH(whline) EACH(clearok) EACH(wrefresh) EACH(wget_wch) EACH(tigetstr)
+/* clang-format on */
 #define AS_MEMBER(name) __typeof__(name) *(name);
 #define AS_ROW(name) LIBRARY_FUNCTION(struct curses, name),
 
@@ -102,7 +102,7 @@ struct screen *screen_open(int stop_fd, struct error *error) {
     screen->stop_fd = stop_fd;
     if (library_load("libncursesw.so.6", "libncursesw6", functions, COUNT_OF(functions),
                      &screen->curses, error) &&
-        (screen->console = console_open(error)) && take_terminal(screen, error)) {
+        (screen->console = console_open(stop_fd < 0, error)) && take_terminal(screen, error)) {
         follow_size(screen);
         return screen;
     }
@@ -214,7 +214,7 @@ static bool read_key(struct screen *screen, int *press) {
 
 static void suspend(struct screen *screen) {
     screen->curses.endwin();
-    screen->stopped = screen->given_back = !console_suspend(screen->stop_fd);
+    screen->stopped = screen->given_back = !console_suspend(screen->console, screen->stop_fd);
 }
 
 int screen_wait(struct screen *screen, int fd) {

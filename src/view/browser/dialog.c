@@ -107,7 +107,7 @@ static bool leaves(int press) {
 static void draw_list(struct frame *frame, const string_vec *lines, struct scroll *scroll,
                       bool with_cursor) {
     size_t end = scroll_fit(scroll, lines->count, frame->end_row - frame->next_row);
-    for (size_t i = scroll->top; i < end; i++) {
+    for (size_t i = scroll->top; i < MIN_OF(end, lines->count); i++) {
         struct place place = {frame->next_row++, 1, with_cursor && i == scroll->cursor};
         if (place.reversed)
             screen_bar(frame->screen, place.row);

@@ -1,8 +1,8 @@
 #include "view/browser/listing.h"
 
 #include "analysis/interval.h"
-#include "annotate/output.h"
 #include "base/text.h"
+#include "view/annotation.h"
 #include "view/browser/grid.h"
 #include "view/browser/scroll.h"
 #include "view/cells.h"
@@ -94,9 +94,9 @@ static struct frame draw_heading(const struct listing *listing) {
     buffer_printf(&text, " in %s", symbol->module);
     struct frame frame = frame_begin(listing->screen, buffer_text(&text), "annotate");
     text.count = 0;
-    buffer_printf(&text, "%s ±%.1f of all samples. Self shares are of %s.",
+    buffer_printf(&text, "%s ±%.1f of all samples. Below, self is a share of %s.",
                   format_percent(share.percent).text, share_margin(share),
-                  listing->global_shares ? "all too" : "these; those in calls are of all");
+                  listing->global_shares ? "all, as calls are" : "these, calls of all");
     frame_header(&frame, INK_PLAIN, buffer_text(&text), 1);
     vec_each (note, &listing->annotation->notes)
         frame_header(&frame, INK_YELLOW, *note, 2);
@@ -109,7 +109,7 @@ static struct frame draw_lines(void *context) {
     struct frame frame = draw_heading(listing);
     struct text_table table = {0};
     add_share_columns(&table, "self");
-    text_table_column(&table, "in calls", COLUMN_NUMBER);
+    text_table_column(&table, "calls", COLUMN_NUMBER);
     text_table_column(&table, "", COLUMN_NUMBER);
     text_table_column(&table, "", COLUMN_TEXT);
     size_t end =

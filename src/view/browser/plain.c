@@ -71,7 +71,6 @@ void print_live_text(const struct scene *scene, struct browser_options *options,
             fputc('\n', stdout);
         }
     }
-    fflush(stdout);
     vec_free(&title);
 }
 

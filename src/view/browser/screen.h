@@ -29,8 +29,9 @@ enum press {
 
 struct screen;
 
-/* Takes over the terminal; see console_open for when. Once `stop_fd` is readable, the browser ends.
- * The error names the package if the library is missing. */
+/* Takes over the terminal; see console_open for when. The browser ends once `stop_fd` is readable
+ * or, if that is -1, at a signal that asks to stop. The error names the package if the library is
+ * missing. */
 struct screen *screen_open(int stop_fd, struct error *error);
 /* Gives the terminal back as it was. Accepts NULL. */
 void screen_close(struct screen *screen);

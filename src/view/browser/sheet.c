@@ -211,7 +211,7 @@ bool sheet_symbol_of(const struct sheet *sheet, const struct sheet_line *line, u
     const struct sort_keys *keys = &sheet->table.keys;
     if (line->branch) {
         *symbol = line->branch->symbol;
-        return line->kind != SHEET_REPEATS;
+        return !line->count;
     }
     const struct label *label = analysis_label(sheet->scene->analysis, line->row->label);
     *symbol = label->symbol;

@@ -28,14 +28,15 @@ struct grove {
 enum sheet_line_kind {
     SHEET_ROW,     /* of the table */
     SHEET_FORK,    /* a top of the tree, or one of several callers or callees */
+    SHEET_REST,    /* the small ones of a fork, together */
     SHEET_CHAIN,   /* the only one; it folds with the line that leads to it */
     SHEET_REPEATS, /* frames of a chain that repeat its earlier functions */
 };
 
 struct sheet_line {
     enum sheet_line_kind kind;
-    uint32_t depth;   /* the forks above it */
-    uint32_t repeats; /* how many frames it stands for */
+    uint32_t depth; /* the forks above it */
+    uint32_t count; /* of the frames or branches that it stands for; 0 for just one */
     bool unfolded, barren;
     uint64_t guides;   /* bit n: the fork n levels up, this line's own at 0, has more below */
     uint64_t identity; /* 0 until sheet_identity */

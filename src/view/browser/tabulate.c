@@ -51,7 +51,7 @@ static void choose_figures(struct tabulation *layout, size_t width) {
         layout->shows[by_worth[i].figure] = fits && wanted[by_worth[i].figure];
         used += layout->shows[by_worth[i].figure] ? by_worth[i].width : 0;
     }
-    size_t guides = width > used ? (width - used) / 2 / GUIDE_WIDTH : 0;
+    size_t guides = width > used ? (width - used) / 4 / GUIDE_WIDTH : 0;
     layout->most_guides = width ? MAX_OF(MIN_OF(guides, MOST_GUIDES), 2) : MOST_GUIDES;
 }
 
@@ -128,7 +128,7 @@ static void add_figures(struct tabulation *layout, const struct cost *self,
 }
 
 static const char *sign_of(const struct sheet_line *line) {
-    if (line->kind >= SHEET_CHAIN)
+    if (line->branch && line->kind >= SHEET_CHAIN)
         return line->branch->kind == BRANCH_CALLEES ? "→ " : "← ";
     return !can_unfold(line) ? "· " : line->unfolded ? "▾ " : "▸ ";
 }
@@ -143,7 +143,7 @@ static void add_lead(struct tabulation *layout, const struct sheet_line *line) {
         buffer_printf(&lead, "[+%zu] ", hidden);
     for (size_t up = line->depth - hidden; up-- > 1;)
         buffer_append_text(&lead, line->guides >> up & 1 ? "│  " : "   ");
-    if (line->depth && line->kind == SHEET_FORK)
+    if (line->depth && line->kind < SHEET_CHAIN)
         buffer_append_text(&lead, line->guides & 1 ? "├" : "└");
     if (line->depth || layout->signs)
         buffer_append_text(&lead, sign_of(line));
@@ -175,19 +175,22 @@ static void add_branch_figures(struct tabulation *layout, const struct sheet_lin
 static void add_branch(struct tabulation *layout, const struct sheet_line *line) {
     const struct branch *branch = line->branch;
     const struct symbol *symbol = analysis_symbol(layout->sheet->scene->analysis, branch->symbol);
-    bool elided = line->kind == SHEET_REPEATS;
+    bool elided = line->count;
     struct buffer name = {0};
     if (elided)
-        buffer_printf(&name, "… %s frames of recursion", format_count(line->repeats).text);
+        buffer_printf(&name, "… %s %s", format_count(line->count).text,
+                      line->kind == SHEET_REST ? "smaller ones" : "frames of recursion");
     else
         append_symbol(&name, symbol, branch->inlined);
     buffer_append_text(&name, branch->recursive && !elided ? " [recursive]" : "");
     add_branch_figures(layout, line);
     text_table_cell(layout->table, elided ? INK_FAINT : symbol_ink(symbol), buffer_text(&name));
     add_lead(layout, line);
-    for (size_t i = 1; i < layout->keys.count; i++)
-        text_table_cell(layout->table, INK_FAINT,
-                        layout->keys.items[i] == SORT_DSO && !elided ? symbol->module : "");
+    for (size_t i = 1; i < layout->keys.count; i++) {
+        bool has_module =
+            !elided && i + 1 == layout->keys.count && layout->keys.items[i] == SORT_DSO;
+        text_table_cell(layout->table, INK_FAINT, has_module ? symbol->module : "");
+    }
     vec_free(&name);
 }
 

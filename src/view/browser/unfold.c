@@ -2,12 +2,15 @@
 
 enum {
     SHORTEST_ELISION = 8,
+    ALWAYS_SHOWN = 3, /* branches of a fork */
+    SMALLEST_REST = 3,
     HOT_STEPS = 200, /* for one key press */
     HOT_LINES = 30,
 };
 
-#define HOT_BRANCH 0.1 /* of the line that is unfolded */
-#define HOT_LINE 0.01  /* of all the kept samples */
+#define SMALL_BRANCH 0.04 /* of its fork */
+#define HOT_BRANCH 0.1    /* of the line that is unfolded */
+#define HOT_LINE 0.01     /* of all the kept samples */
 
 struct unfolding {
     struct sheet *sheet;
@@ -105,8 +108,8 @@ static void elide(sheet_line_vec *lines, size_t count) {
     size_t first = lines->count - count;
     struct sheet_line *kept = &lines->items[first];
     kept->kind = SHEET_REPEATS;
-    kept->repeats = (uint32_t)count - 1;
-    for (size_t i = 1; i < kept->repeats; i++) {
+    kept->count = (uint32_t)count - 1;
+    for (size_t i = 1; i < kept->count; i++) {
         cost_add(&kept->branch->self, &kept[i].branch->self);
         free(kept[i].branch);
     }
@@ -153,8 +156,39 @@ static bool wants_unfolding(struct unfolding *unfolding, struct sheet_line *line
     return map_get(unfolded, identity);
 }
 
+/* Puts one line in the place of a fork's small branches, unless the user has asked for them.
+ * Returns whether it did. */
+static bool gather_rest(struct unfolding *unfolding, const struct sheet_line *above,
+                        branch_vec *branches) {
+    double weight = 0;
+    vec_each (branch, branches)
+        weight += (double)branch->total.weight;
+    size_t shown = ALWAYS_SHOWN;
+    while (shown < branches->count &&
+           (double)branches->items[shown].total.weight >= SMALL_BRANCH * weight)
+        shown++;
+    uint64_t identity = above->identity + 1;
+    if (shown + SMALLEST_REST > branches->count ||
+        map_get(&unfolding->sheet->outlook->unfolded, identity))
+        return false;
+    struct sheet_line rest =
+        line_below(unfolding->sheet, above, SHEET_REST, &(struct branch){branches->items[0].kind});
+    rest.identity = identity;
+    for (; branches->count > shown; branches->count--, rest.count++) {
+        cost_add(&rest.branch->total, &vec_last(branches).total);
+        cost_add(&rest.branch->self, &vec_last(branches).self);
+        vec_free(&vec_last(branches).tips);
+    }
+    vec_push(&unfolding->pending, rest);
+    return true;
+}
+
 static void add_line(struct unfolding *unfolding, struct sheet_line line) {
     branch_vec branches = {0};
+    if (line.kind == SHEET_REST) {
+        vec_push(unfolding->out, line);
+        return;
+    }
     line.barren = line.branch && !leads_on(line.grove, line.branch);
     line.unfolded = wants_unfolding(unfolding, &line);
     if (line.unfolded && line.branch)
@@ -164,10 +198,11 @@ static void add_line(struct unfolding *unfolding, struct sheet_line line) {
     vec_push(unfolding->out, line);
     if (line.unfolded)
         follow_chain(unfolding, &line, &branches);
+    bool has_rest = gather_rest(unfolding, &line, &branches);
     for (size_t i = branches.count; i-- > 0;) {
         struct sheet_line fork =
             line_below(unfolding->sheet, &line, SHEET_FORK, &branches.items[i]);
-        fork.guides |= i + 1 < branches.count;
+        fork.guides |= has_rest || i + 1 < branches.count;
         vec_push(&unfolding->pending, fork);
     }
     vec_free(&branches);
@@ -213,6 +248,11 @@ static double weight_of(const struct sheet *sheet, const struct sheet_line *line
 
 void unfold_line(struct sheet *sheet, size_t index, bool hot) {
     sheet_line_vec fresh = {0}, *lines = &sheet->lines;
+    if (lines->items[index].kind == SHEET_REST) {
+        map_put(&sheet->outlook->unfolded, lines->items[index].identity, true);
+        index = unfolded_from(sheet, index);
+        hot = false;
+    }
     fold_line(sheet, index);
     struct sheet_line line = lines->items[index];
     map_put(&sheet->outlook->unfolded, line.identity, true);

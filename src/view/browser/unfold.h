@@ -14,7 +14,7 @@ void fold_line(struct sheet *sheet, size_t index);
 size_t unfolded_from(const struct sheet *sheet, size_t index);
 
 static inline bool can_unfold(const struct sheet_line *line) {
-    return line->kind <= SHEET_FORK && !line->barren;
+    return line->kind < SHEET_CHAIN && !line->barren;
 }
 
 /* For building a sheet. */

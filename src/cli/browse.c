@@ -24,6 +24,7 @@ static void browse(struct screen *screen, struct reading *reading,
         .unfolds = request->tree != TREE_NONE,
         .outlook = {*request, .from_top = request->no_table,
                     .relative = reading->settings.relative},
+        .annotation = {request->source_folders},
     };
     if (!request->tree)
         options.outlook.request.tree = TREE_CALLERS;

@@ -5,7 +5,7 @@ import re
 import signal
 
 import pytest
-from support.harness import wait_until
+from support.harness import PROGRAMS, wait_until
 from support.synthetic import COUNT, LOST, MS, SYSTEM, WALL, Frame, Segment, kernel, save
 from support.tmux import terminal  # noqa: F401
 
@@ -193,6 +193,15 @@ def test_annotate_opens_at_the_hottest_line(perch, terminal):  # noqa: F811
     terminal.press("s")
     terminal.wait_for_cursor("BURN")
     terminal.escape("thirty", r"\? keys  Enter")
+
+
+def test_annotate_finds_moved_sources(perch, terminal):  # noqa: F811
+    program = perch.compile("shares.c", "-g", f"-ffile-prefix-map={PROGRAMS}=/moved")
+    perch.record(program, "0.1")
+    terminal.start("report", "--source-dir", PROGRAMS)
+    terminal.wait_for_cursor("sixty")
+    terminal.press("a")
+    terminal.wait(r"BURN\(seconds \* 0\.6\)")
 
 
 def test_annotate_says_why_it_cannot(browse):

@@ -10,12 +10,21 @@
 /* V8 adds the size of the ELF header that `perf inject` once put before the code. */
 enum { V8_ADDRESS_EXCESS = 64 };
 
-/* Entries give the address at which a line begins. */
-static struct source_line find_line(struct cursor entries, uint64_t address) {
+/* A name that V8 has garbled may have NULs in it, so the next entry is known by its address. */
+static void skip_to_entry(struct cursor *entries, uint64_t start, uint64_t size) {
+    for (struct cursor ahead = *entries; entries->left && cursor_u64(&ahead) - start > size;
+         ahead = *entries)
+        cursor_u8(entries);
+}
+
+/* Entries give the address at which a line begins. `garbled_size` is that of the code, if file
+ * names may be garbled; else 0. */
+static struct source_line find_line(struct cursor entries, uint64_t address,
+                                    uint64_t garbled_size) {
     struct source_line found = {0};
     uint64_t found_at = 0;
     const char *file = "";
-    cursor_u64(&entries); /* the code's address */
+    uint64_t start = cursor_u64(&entries);
     for (uint64_t count = cursor_u64(&entries); count > 0; count--) {
         uint64_t at = cursor_u64(&entries);
         uint32_t line = cursor_u32(&entries);
@@ -23,6 +32,8 @@ static struct source_line find_line(struct cursor entries, uint64_t address) {
         const char *name = cursor_string(&entries);
         if (entries.failed)
             break;
+        if (garbled_size)
+            skip_to_entry(&entries, start + V8_ADDRESS_EXCESS, garbled_size);
         file = text_equal(name, SAME_FILE) ? file : name;
         if (at <= address && at >= found_at) {
             found = (struct source_line){file, line};
@@ -38,7 +49,8 @@ struct source_line dump_line_at(const struct jitdump *dump, const struct piece *
     struct source_line found = {0};
     address += piece->loaded_at - piece->start + (dump->of_v8 ? V8_ADDRESS_EXCESS : 0);
     if (piece->lines_at && jitdump_read_record(dump, piece->lines_at, &body))
-        found = find_line(cursor_over(body.items, body.count), address);
+        found =
+            find_line(cursor_over(body.items, body.count), address, dump->of_v8 ? piece->size : 0);
     if (found.file)
         found.file = arena_strdup(arena, found.file);
     vec_free(&body);

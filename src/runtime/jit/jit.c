@@ -64,6 +64,9 @@ enum step jit_step(struct jit *jit, struct walk *walk, const struct code_range *
 static void tell_of_map(struct jit *jit, const struct perf_map *map) {
     if (map->refusal)
         runtime_note(jit->process, "%s", map->refusal);
+    /* V8 breaks lines by itself, and its dump makes up for that. */
+    if (jit->ledger->dump && jit->ledger->dump->of_v8 && !jit_count(jit).unnamed)
+        return;
     if (map->bad_lines > jit->bad_lines_told)
         runtime_note(jit->process, "%s: %" PRIu64 " line%s could not be used", map->path,
                      map->bad_lines, map->bad_lines == 1 ? "" : "s");

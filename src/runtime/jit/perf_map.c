@@ -67,7 +67,7 @@ static bool add_line(struct perf_map *map, struct batch *batch) {
     struct piece piece = batch->times;
     const char *name = parse_line(&map->line, &piece);
     if (!name || !piece.size)
-        return name || is_blank(&map->line);
+        return name;
     const struct piece *known = timeline_newest(&map->timeline, piece.start);
     if (known && known->start == piece.start && known->size == piece.size &&
         text_equal(known->name, name) && (piece.doubtful || !known->doubtful))
@@ -80,7 +80,7 @@ static bool add_line(struct perf_map *map, struct batch *batch) {
 
 static void end_line(struct perf_map *map, struct batch *batch) {
     batch->last = NULL;
-    if (map->skipping || !add_line(map, batch)) {
+    if (map->skipping || !(is_blank(&map->line) || add_line(map, batch))) {
         map->bad_lines++;
         map->bad_bytes += map->line.count;
     }
@@ -90,6 +90,9 @@ static void end_line(struct perf_map *map, struct batch *batch) {
 
 static void take_bytes(struct perf_map *map, struct batch *batch, const char *bytes, size_t size) {
     for (size_t at = 0, length; at < size; at += length + 1) {
+        /* Node 18 empties the map for each worker, which leaves a hole before the next line. */
+        for (; at < size && !bytes[at] && !map->line.count; at++)
+            map->bad_bytes++;
         for (length = 0; at + length < size; length++)
             if (bytes[at + length] == '\n' || bytes[at + length] == '\r')
                 break;

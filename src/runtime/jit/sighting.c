@@ -29,7 +29,7 @@ static void add_line(struct profile_location *location, const struct sighting *s
         dump_line_at(binding->dump, binding->detail, sighting->address, sighting->object->texts);
     if (!line.file)
         return;
-    if (!*location->file)
+    if (!*location->file && !sighting->binding.dump->of_v8)
         location->file = line.file;
     if (text_ends_with(line.file, location->file) || !is_path(line.file))
         location->line = line.line;

@@ -217,6 +217,18 @@ def test_a_map_that_is_not_the_processs_own_is_not_trusted(jit, make, reason):
     assert recording.stacks().whole().share("main", "run_code") > 90
 
 
+def test_a_map_that_is_written_anew_is_read_anew(jit):
+    process, path = jit.start("map", "load=leaf:old", "wait", "run=0.3", "wait", "run=0.3")
+    recorder = Attached(jit.perch, "-p", process.pid)
+    print(file=process.stdin, flush=True)
+    process.stdout.readline()
+    wait_until(lambda: jit.perch.open().info()["samples"] > 100, "the map has been read")
+    path.write_text(path.read_text().replace("old", "new"))
+    process.stdin.close()
+    stacks = recorder.finish(interrupt=False).stacks()
+    assert stacks.share("old") > 40 and stacks.share("new") > 40
+
+
 @pytest.mark.parametrize("how", ["map", "dump", "late map"])
 def test_files_are_found_in_a_container(root_perch, program, how):
     script = 'mount -t tmpfs none /tmp; cd /tmp; exec /proc/self/fd/0 "$@"'

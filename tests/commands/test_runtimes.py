@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from support.conda import conda_environment
 from support.harness import PROGRAMS, WORKLOADS
+from support.java import compile_programs, mirror_jdk
 from support.served import Attached
 
 NODE_HINTS = "--perf-basic-prof --perf-prof --interpreted-frames-native-stack"
@@ -210,3 +211,18 @@ def test_advice_for_python_that_runs_already_or_is_too_old(perch):
     assert recording.stacks().share("main", "work") > 80 and recording.info()["doubtful"] == 0
     said = perch.record(python("3.11"), program, "0.1").result.stderr
     assert "Python 3.11 cannot name its functions: that takes 3.12 or later" in said
+
+
+def test_a_jvm_is_named_by_its_perf_map(perch):
+    """Its library gets another name, so that perch does not read the JVM itself."""
+    java, libjvm = mirror_jdk(17, perch.folder / "jdk")
+    libjvm.symlink_to(libjvm.rename(libjvm.with_name("other.so")))
+    compile_programs(perch.folder / "classes")
+    flags = ["-XX:+PreserveFramePointer", "-XX:+UnlockDiagnosticVMOptions", "-XX:-Inline"]
+    recording = perch.record(java, *flags, "-XX:+DumpPerfMapAtExit", "-cp", "classes", "Inlined")
+    remove(leftovers(recording))
+    stacks = recording.stacks().through("Inlined.inner")
+    assert stacks.total > 300
+    whole = stacks.whole().through("JavaMain", "Inlined.middle", "Inlined.inner")
+    assert stacks.percent(whole) > 60
+    assert recording.info()["doubtful"] > 0.5 * stacks.total

@@ -111,7 +111,7 @@ static void keep_code(struct binder *binder, const struct sighting *sighting) {
     bool is_own = sighting->object->piece == binding->piece;
     struct jit_object *object =
         is_own ? sighting->object : object_of_piece(binder, binding->piece, false);
-    bool is_stored = object->code.segment == sighting->object->code.segment;
+    bool is_stored = object->code.segment >= sighting->object->code.segment;
     if (!jit_object_read_dump(object, binding) && (is_stored || !object->code.description.code))
         return;
     binder->host->keep_code(binder->host, &object->code);

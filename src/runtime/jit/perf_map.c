@@ -118,20 +118,21 @@ static void read_new_bytes(struct perf_map *map, struct batch *batch) {
     }
 }
 
-static void remember_head(struct perf_map *map) {
-    map->head_size = file_read_at(map->fd, 0, map->head, MIN_OF(sizeof map->head, map->offset));
+static void remember_tail(struct perf_map *map) {
+    size_t size = MIN_OF(sizeof map->tail, map->offset);
+    map->tail_size = file_read_at(map->fd, map->offset - size, map->tail, size);
 }
 
 static void start_over(struct perf_map *map) {
-    map->offset = map->head_size = map->line.count = 0;
+    map->offset = map->tail_size = map->line.count = 0;
     map->skipping = false;
 }
 
 static bool was_rewritten(const struct perf_map *map) {
-    uint8_t head[MAP_HEAD_SIZE];
+    uint8_t tail[MAP_TAIL_SIZE];
     return map->facts.size < map->offset ||
-           file_read_at(map->fd, 0, head, map->head_size) != map->head_size ||
-           memcmp(head, map->head, map->head_size) != 0;
+           file_read_at(map->fd, map->offset - map->tail_size, tail, map->tail_size) != map->tail_size ||
+           memcmp(tail, map->tail, map->tail_size) != 0;
 }
 
 static uint64_t to_monotonic(uint64_t wall) {
@@ -178,7 +179,7 @@ static bool open_file(struct perf_map *map, struct process_view *view) {
     if (process_view_is_younger(view, facts.modified)) {
         refuse(map, xasprintf("%s is not trusted: it is older than the process", map->path));
         map->offset = facts.size;
-        remember_head(map);
+        remember_tail(map);
     }
     return true;
 }
@@ -198,7 +199,7 @@ static void read_batch(struct perf_map *map, struct batch batch, uint64_t now) {
         batch.last->earliest = MAX_OF(batch.last->earliest, modified);
     map->line_times = batch.times;
     map->grew_at = batch.times.latest;
-    remember_head(map);
+    remember_tail(map);
     refuse(map, NULL);
 }
 

@@ -6,7 +6,7 @@
 #include "os/process_view.h"
 #include "runtime/jit/timeline.h"
 
-enum { MAP_PATH_SIZE = 32, MAP_HEAD_SIZE = 256 };
+enum { MAP_PATH_SIZE = 32, MAP_TAIL_SIZE = 256 };
 
 struct perf_map {
     struct timeline timeline;
@@ -23,8 +23,8 @@ struct perf_map {
     struct buffer line; /* the start of one whose end has not come */
     bool skipping;      /* the rest of a line that is too long */
     struct piece line_times;
-    uint8_t head[MAP_HEAD_SIZE]; /* tells a file that was written anew from one that grew */
-    size_t head_size;
+    uint8_t tail[MAP_TAIL_SIZE]; /* tells a file that was written anew from one that grew */
+    size_t tail_size;
     uint64_t bad_bytes;
 };
 

@@ -53,8 +53,7 @@ struct piece *timeline_add(struct timeline *timeline, const struct piece *piece,
     size_t length = strnlen(name, PIECE_NAME_LIMIT);
     struct piece *copy = xcalloc(1, sizeof *copy + length + 1);
     *copy = *piece;
-    memcpy(copy->name, name, length);
-    copy->name[length] = '\0';
+    copy->name = memcpy(copy + 1, name, length);
     copy->serial = ++timeline->version;
     index_piece(timeline, copy);
     return copy;

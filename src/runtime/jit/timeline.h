@@ -21,7 +21,7 @@ struct piece {
     uint32_t users;     /* it is not pruned while there are any */
     bool doubtful;      /* it may not have been there at all times after `latest` */
     bool replaced;      /* long ago; see timeline_prune */
-    char name[];
+    const char *name;
 };
 
 typedef VEC(struct piece *) piece_vec;

@@ -11,7 +11,7 @@ function spin(count) {
 }
 
 function revive(key, value) {
-  for (let i = 0; i < 20000; i++) value = (i * 31 + key.length) % 1000003;
+  for (let i = 0; i < 20000; i++) value = ((value | 0) * 31 + i) % 1000003;
   return value;
 }
 

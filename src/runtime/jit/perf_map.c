@@ -131,7 +131,8 @@ static void start_over(struct perf_map *map) {
 static bool was_rewritten(const struct perf_map *map) {
     uint8_t tail[MAP_TAIL_SIZE];
     return map->facts.size < map->offset ||
-           file_read_at(map->fd, map->offset - map->tail_size, tail, map->tail_size) != map->tail_size ||
+           file_read_at(map->fd, map->offset - map->tail_size, tail, map->tail_size) !=
+               map->tail_size ||
            memcmp(tail, map->tail, map->tail_size) != 0;
 }
 

@@ -34,6 +34,7 @@ struct top_view {
     struct top_link *link;
     struct screen *screen;   /* NULL for plain text */
     struct capture *capture; /* NULL unless the command's output is kept */
+    bool in_place;           /* plain text replaces the refresh before it */
     struct error error;      /* has a message if it failed */
 };
 

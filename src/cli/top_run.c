@@ -171,10 +171,13 @@ static int sample_and_show(struct run *run) {
     return finished && !*run->error.message ? status : print_command_error(&run->error, run->child);
 }
 
+/* Where the browser fails, text scrolls, so that the reason stays in sight. */
 static bool open_terminal(struct run *run) {
+    run->view.in_place = console_can_draw();
     if (!run->settings->stdio && console_is_interactive()) {
         struct error reason = {0};
         run->view.screen = screen_open(run->link.stop_view, &reason);
+        run->view.in_place = false;
         if (!run->view.screen)
             print_note("%s", reason.message);
     }

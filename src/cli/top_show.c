@@ -1,7 +1,6 @@
 /* The showing side of top. */
 #include "analysis/history.h"
 #include "cli/top.h"
-#include "os/console.h"
 #include "os/wakeup.h"
 #include "view/browser/dialog.h"
 #include "view/browser/plain.h"
@@ -80,14 +79,13 @@ static bool was_written(struct error *error) {
 
 static void refresh_text(struct showing *showing) {
     struct top_view *view = showing->view;
-    bool in_place = console_can_draw();
     while (!*showing->ending) {
         bool taken;
         wakeup_wait(view->link->to_view, -1);
         if (!take_interval(showing, &taken) || (taken && !make_scene(showing)))
             return;
         if (taken)
-            print_live_text(&showing->scene, &view->settings->view, in_place);
+            print_live_text(&showing->scene, &view->settings->view, view->in_place);
         if (!was_written(&view->error))
             return;
     }

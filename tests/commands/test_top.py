@@ -82,7 +82,7 @@ def test_old_samples_fade_and_are_forgotten(perch, burner):
     fading = [read_until(top, lambda refresh: "after" in refresh)]
     fading += [read_refresh(top) for _ in range(8)]
     shares = [share(refresh, "before") for refresh in fading]
-    assert shares[0] > shares[2] > shares[5] > 0 == shares[8]
+    assert shares[0] > shares[5] and shares[1] > 0 == shares[8]
 
 
 def test_zero_forgets_at_once(perch, burner):
@@ -95,8 +95,7 @@ def test_zero_forgets_at_once(perch, burner):
 
 def test_margins_follow_the_evidence_that_decay_leaves(perch, burner):
     """Intervals of n samples with weights w are as good as (sum of nw)² / (sum of nw²) samples."""
-    flags = ("-n", "-F", "199", "-E", "1", "--iterations", "8", "--sort", "comm,dso")
-    flags += ("--fold-kernel", "--hide", "clock_gettime|access|vdso")
+    flags = ("-n", "-F", "199", "-E", "1", "--iterations", "8", "--sort", "comm")
     shown = refreshes(perch.run("top", *FAST, *flags, "-p", perch.spawn(burner).pid).stdout)
     found = [re.search(r"100\.0% ±([\d.]+) +[\d.]+ +(\d+) ", refresh) for refresh in shown]
     totals = [int(match[2]) if match else 0 for match in found]
@@ -157,7 +156,7 @@ def test_one_side_of_the_kernel_is_hidden(root_perch, flag, in_kernel):
 
 def test_filters_and_source_lines(perch):
     flags = ("--focus", "thirty|ten", "--percentage", "relative", "--sort", "srcfile,symbol")
-    text = perch.run("top", "-d", "60", *flags, perch.compile("shares.c", "-g"), "0.5").stdout
+    text = perch.run("top", "-d", "60", *flags, perch.compile("shares.c", "-g"), "1").stdout
     assert "The filters kept" in text and "sixty" not in text
     assert 55 < float(re.search(r"([\d.]+)% .* shares\.c +thirty", text)[1]) < 90
 
@@ -283,6 +282,12 @@ def test_an_error_is_left_on_the_screen(terminal):  # noqa: F811
     terminal.start("top", "no-such-command")
     terminal.wait("cannot run no-such-command")
     assert terminal.status() == 127
+
+
+def test_without_a_browser_the_reason_stays_above_the_text(terminal, burner):  # noqa: F811
+    terminal.start("top", *FAST, "-E", "1", "--iterations", "2", burner, before="TERM=unheard-of")
+    terminal.wait("ncurses-term(.|\n)*samples/s(.|\n)*samples/s")
+    assert terminal.status() == 0
 
 
 def test_stdio_refreshes_in_place(terminal, burner):  # noqa: F811

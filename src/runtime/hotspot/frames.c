@@ -66,14 +66,10 @@ bool caller_at_exit(struct java_walk *java, enum sight sight, struct caller *cal
         return false;
     const struct value *registers = java->ahead.path.registers;
     struct value sp = registers[RSP];
-    /* The return address has been popped, and is jumped to; or it goes with an exception. */
-    *caller = (struct caller){java->ahead.target, sp, registers[RBP]};
-    if (sight == SIGHT_JUMP_REGISTER && caller_is_credible(java, caller))
-        return true;
-    caller->pc = lookahead_load(&java->ahead, sp, 0);
-    caller->sp.bits += WORD;
+    *caller = (struct caller){lookahead_load(&java->ahead, sp, 0), {sp.bits + WORD, sp.known}, registers[RBP]};
     if (caller_is_credible(java, caller))
         return true;
+    /* An exception takes the return address along in a register. */
     *caller = (struct caller){registers[RDX], sp, registers[RBP]};
     return (sight == SIGHT_JUMP_REGISTER || sight == SIGHT_JUMP_OUT) &&
            caller_is_credible(java, caller);

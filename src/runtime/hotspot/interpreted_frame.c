@@ -92,6 +92,13 @@ static struct value search_native_frame(struct java_walk *java) {
     return (struct value){0};
 }
 
+/* The interpreter pops the return address, to restore the caller's sp, and then jumps to it. */
+static bool returns_by_jump(struct java_walk *java, enum sight sight, struct caller *caller) {
+    const struct value *registers = java->ahead.path.registers;
+    *caller = (struct caller){java->ahead.target, registers[RSP], registers[RBP]};
+    return sight == SIGHT_JUMP_REGISTER && caller_is_credible(java, caller);
+}
+
 /* Within a method's entry rbp is still the caller's, and within its exit it is so again. Code that
  * goes on to a bytecode, calls a method or gives up its frame has a frame by then. */
 static enum step leave_unsettled_frame(struct java_walk *java) {
@@ -104,7 +111,7 @@ static enum step leave_unsettled_frame(struct java_walk *java) {
         struct caller caller;
         if (sight == SIGHT_LEAVE || sight == SIGHT_JUMP_TABLE)
             return leave_frame(java, ahead->path.registers[RBP]);
-        if (caller_at_exit(java, sight, &caller))
+        if (returns_by_jump(java, sight, &caller) || caller_at_exit(java, sight, &caller))
             return java_return(java, &caller, vm_in_interpreter(java->vm, caller.pc.bits));
         if (sight == SIGHT_JUMP_MEMORY)
             return leave_frame(java, ahead->path.registers[RBP]);

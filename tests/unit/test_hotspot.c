@@ -1,7 +1,7 @@
 #include "runtime/hotspot/encoding.h"
-#include "runtime/hotspot/lookahead.h"
 #include "runtime/hotspot/tenure.h"
 #include "unit.h"
+#include "unwind/x86_lookahead.h"
 
 #define BYTES(text) cursor_over(text, sizeof(text) - 1)
 

@@ -66,7 +66,8 @@ bool caller_at_exit(struct java_walk *java, enum sight sight, struct caller *cal
         return false;
     const struct value *registers = java->ahead.path.registers;
     struct value sp = registers[RSP];
-    *caller = (struct caller){lookahead_load(&java->ahead, sp, 0), {sp.bits + WORD, sp.known}, registers[RBP]};
+    *caller = (struct caller){
+        lookahead_load(&java->ahead, sp, 0), {sp.bits + WORD, sp.known}, registers[RBP]};
     if (caller_is_credible(java, caller))
         return true;
     /* An exception takes the return address along in a register. */

@@ -3,7 +3,7 @@
 #define PERCH_RUNTIME_HOTSPOT_FRAMES_H
 
 #include "runtime/hotspot/blob.h"
-#include "runtime/hotspot/lookahead.h"
+#include "unwind/x86_lookahead.h"
 
 struct java_walk {
     struct vm *vm;

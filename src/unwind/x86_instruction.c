@@ -1,4 +1,4 @@
-#include "runtime/hotspot/instruction.h"
+#include "unwind/x86_instruction.h"
 
 enum { LONGEST = 15, REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };
 

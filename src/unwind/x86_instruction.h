@@ -1,7 +1,7 @@
 /* The length and operands of an x86-64 instruction: as much as following the stack pointer takes,
  * at a small part of what a disassembler costs. Registers go by their numbers in the encoding. */
-#ifndef PERCH_RUNTIME_HOTSPOT_INSTRUCTION_H
-#define PERCH_RUNTIME_HOTSPOT_INSTRUCTION_H
+#ifndef PERCH_UNWIND_X86_INSTRUCTION_H
+#define PERCH_UNWIND_X86_INSTRUCTION_H
 
 #include "base/cursor.h"
 

@@ -1,4 +1,4 @@
-#include "runtime/hotspot/lookahead.h"
+#include "unwind/x86_lookahead.h"
 
 enum { WORD = 8, INSTRUCTION_BUDGET = 4096 };
 

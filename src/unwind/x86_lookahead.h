@@ -2,11 +2,11 @@
  * interpreter's entries and exits. It runs the code ahead of the pc on paper, following only what
  * moves registers to and from the stack, until the code calls, returns or leaves. Every branch is
  * open to it, as all paths through sound code agree on the stack. */
-#ifndef PERCH_RUNTIME_HOTSPOT_LOOKAHEAD_H
-#define PERCH_RUNTIME_HOTSPOT_LOOKAHEAD_H
+#ifndef PERCH_UNWIND_X86_LOOKAHEAD_H
+#define PERCH_UNWIND_X86_LOOKAHEAD_H
 
-#include "runtime/hotspot/instruction.h"
 #include "unwind/walk.h"
+#include "unwind/x86_instruction.h"
 
 enum { LOOKAHEAD_STORE_LIMIT = 256, LOOKAHEAD_FORK_LIMIT = 48, LOOKAHEAD_SEEN_BITS = 4096 };
 

@@ -51,6 +51,8 @@ enum file_hold process_view_hold(const struct process_view *view, const struct f
 bool file_facts_read(int fd, struct file_facts *facts);
 /* Whether a process with perch's rights can make files in a folder. */
 bool folder_is_writable(const char *path);
+/* Whether there is something at a path that belongs to a user other than perch's. */
+bool path_is_foreign(const char *path);
 
 /* The file system stamps files by a clock that lags by up to this many nanoseconds. */
 uint64_t file_clock_lag(void);

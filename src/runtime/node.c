@@ -30,6 +30,27 @@ static struct process_view *view_of(const struct runtime_process *process) {
     return &jit_ledger(process->jit)->view;
 }
 
+static bool is_foreign_map_ahead(const char *name) {
+    enum { PIDS_AHEAD = 4096 };
+    if (fnmatch("perf-*.map", name, 0) != 0 ||
+        strtoul(name + strlen("perf-"), NULL, 10) - (unsigned long)getpid() > PIDS_AHEAD)
+        return false;
+    char *path = xasprintf("/tmp/%s", name);
+    bool foreign = path_is_foreign(path);
+    free(path);
+    return foreign;
+}
+
+/* V8 aborts if it cannot make its map, as when another user has left one with its pid. */
+static bool can_make_maps(void) {
+    string_vec names = {0};
+    bool can = folder_is_writable("/tmp") && file_list_folder("/tmp", &names);
+    for (size_t i = 0; can && i < names.count; i++)
+        can = !is_foreign_map_ahead(names.items[i]);
+    string_vec_free(&names);
+    return can;
+}
+
 /* If V8 cannot make its log in the working folder, it writes it to the program's output. */
 static char *hint(void) {
     static const char *const options[] = {MAP_OPTION, DUMP_OPTION, FRAMES_OPTION};
@@ -39,7 +60,7 @@ static char *hint(void) {
     struct buffer setting = {0};
     buffer_printf(&setting, VARIABLE "=%s", own ? own : "");
     size_t before = setting.count;
-    for (size_t i = 0; i < COUNT_OF(options); i++)
+    for (size_t i = can_make_maps() ? 0 : 1; i < COUNT_OF(options); i++)
         if (!own || !strstr(own, options[i]))
             buffer_printf(&setting, "%s%s", vec_last(&setting) == '=' ? "" : " ", options[i]);
     if (setting.count > before)

@@ -127,6 +127,17 @@ def test_no_hint_where_v8_would_print_its_log(ordinary_perch):
     assert "run perch in a folder that it may write to" in recording.result.stderr
 
 
+def test_no_map_hint_where_v8_would_abort(root_perch):
+    read_only_tmp = 'mount -t tmpfs none /mnt; cd /mnt; mount -t tmpfs -o ro none /tmp; exec "$@"'
+    with open(root_perch.program) as binary:
+        result = root_perch.spawn(
+            "unshare", "-m", "sh", "-c", read_only_tmp, "sh",
+            "/proc/self/fd/0", "record", "node", "-p", "process.env.NODE_OPTIONS",
+            stdin=binary, stdout=subprocess.PIPE,
+        )
+    assert result.stdout.read().split() == NODE_HINTS.split()[1:] and result.wait() == 0
+
+
 @pytest.mark.parametrize(
     "options, env, kept",
     [

@@ -259,6 +259,11 @@ bool folder_is_writable(const char *path) {
            faccessat(AT_FDCWD, path, W_OK | X_OK, AT_EACCESS) == 0;
 }
 
+bool path_is_foreign(const char *path) {
+    struct stat status;
+    return lstat(path, &status) == 0 && status.st_uid != geteuid();
+}
+
 uint64_t file_clock_lag(void) {
     struct timespec tick = {0};
     clock_getres(CLOCK_REALTIME_COARSE, &tick);

@@ -287,12 +287,11 @@ static void check_samplers(const struct machine *machine) {
         return;
     }
     bool has_ptrace = !machine->filtered[CALL_PTRACE];
-    const char *command = !machine->filtered[CALL_TIMER]        ? "signal"
-                          : has_ptrace && may_trace(machine, 1) ? "ptrace"
-                                                                : "none";
-    finding_set_gap(checkup_add(checkup, "sampler", "%s for a command, %s on attach", command,
+    finding_set_gap(checkup_add(checkup, "sampler",
+                                "signal for a command (%s for a static or Go one), %s on attach",
+                                has_ptrace && may_trace(machine, 1) ? "ptrace" : "none",
                                 has_ptrace && may_trace(machine, 0) ? "ptrace" : "none"),
-                    "lower rates, more overhead, and CPU time as the only event",
+                    "no kernel frames, about 250 Hz, and CPU time as the only event",
                     "allow perf events, as above");
 }
 

@@ -117,9 +117,13 @@ static void give_binary(struct module *module, struct binary *binary) {
 
 static uint64_t identity_of(const struct mapped_file *file) {
     bool narrow_vdso = text_equal(file->path, "[vdso]") && file->map->start <= UINT32_MAX;
-    uint64_t variant = (file->map->inode * 2 + narrow_vdso) * 2 + file->map->foreign;
-    return hash_bytes(file->path, strlen(file->path)) * 31 +
-           hash_bytes(file->build_id, strlen(file->build_id)) + variant;
+    const uint64_t parts[] = {hash_bytes(file->path, strlen(file->path)),
+                              hash_bytes(file->build_id, strlen(file->build_id)),
+                              file->map->device,
+                              file->map->inode,
+                              narrow_vdso,
+                              file->map->foreign};
+    return hash_bytes(parts, sizeof parts);
 }
 
 static bool is_anonymous(const char *path) {

@@ -26,7 +26,9 @@ static bool parse_mapping(char *line, struct raw_map *map) {
     if (strlen(line) < 5 || line[3] != 'x')
         return false;
     map->file_offset = strtoull(line + 5, &line, 16);
-    map->inode = strtoull(skip_field(line), &line, 10);
+    map->device = strtoull(line, &line, 16) << 32;
+    map->device |= strtoull(line + (*line == ':'), &line, 16);
+    map->inode = strtoull(line, &line, 10);
     map->path = line + strspn(line, " ");
     return true;
 }

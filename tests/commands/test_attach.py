@@ -173,3 +173,16 @@ def test_a_delay_leaves_out_the_start(perch, program):
     stacks = perch.record("sh", "-c", script, flags=("-D", 1500)).stacks()
     assert_has_only(stacks, "first_phase")
     assert "sixty" not in stacks.names()
+
+
+def test_containers_with_other_programs_at_one_path_and_inode_stay_apart(root_perch, program):
+    renamed = root_perch.compile("served.c", "-Dfirst_phase=renamed_phase")
+    (root_perch.folder / "inner").mkdir()
+    script = 'mount -t tmpfs none inner; cp "$0" inner/app; exec inner/app phases'
+    container = ("unshare", "--mount", "sh", "-c", script)
+    servers = [Served(root_perch.spawn, *container, each) for each in (program, renamed)]
+    recorder = Attached(root_perch, "-p", ",".join(str(server.pid) for server in servers))
+    for server in servers:
+        server.work()
+    stacks = recorder.finish().stacks()
+    assert stacks.through("first_phase").total > 140 < stacks.through("renamed_phase").total

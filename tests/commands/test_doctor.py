@@ -43,16 +43,20 @@ def test_an_ordinary_user_gets_the_commands(ordinary_perch):
 @pytest.mark.parametrize(
     "calls, answer, sampler",
     [
-        ("perf_event_open", "EPERM", "signal for a command"),
-        ("perf_event_open, timer_create", "KILL", "ptrace for a command"),
-        ("perf_event_open, ptrace, timer_create", "ENOSYS", "none for a command, none on attach"),
+        ("perf_event_open", "EPERM", "(ptrace for a static or Go one), ptrace on attach"),
+        (
+            "perf_event_open, timer_create",
+            "KILL",
+            "(ptrace for a static or Go one), ptrace on attach",
+        ),
+        ("perf_event_open, ptrace", "ENOSYS", "(none for a static or Go one), none on attach"),
     ],
 )
 def test_a_seccomp_filter_is_found_out(perch, calls, answer, sampler):
     found = findings(perch, under=(perch.compile("forbid.c"), calls.replace(" ", ""), answer))
     assert found["seccomp"]["state"] == f"a filter refuses {calls}"
     assert "seccomp" in found["perf events"]["state"]
-    assert found["sampler"]["state"].startswith(sampler)
+    assert found["sampler"]["state"] == f"signal for a command {sampler}"
 
 
 @pytest.mark.parametrize(

@@ -164,3 +164,15 @@ def test_a_newer_format(perch, earlier):
         header + struct.pack("<I", zlib.crc32(header)) + earlier[16:]
     )
     assert_one_line(perch.run("info", "-i", "new.data", status=1), "version 2", "upgrade")
+
+
+def test_a_signal_that_the_command_sends_to_its_group_does_not_end_perch(perch):
+    script = "trap 'echo caught' USR1; kill -USR1 0; sleep 0.2"
+    recording = perch.record("sh", "-c", script, start_new_session=True)
+    assert recording.result.stdout == "caught\n" and recording.info()["complete"]
+
+
+def test_notes_do_not_end_up_in_the_recording_when_standard_error_is_closed(perch, shares):
+    assert perch.record(shares, 0.02, under=("sh", "-c", 'exec "$0" "$@" <&- 2>&-')).info()[
+        "complete"
+    ]

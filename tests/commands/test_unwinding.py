@@ -145,8 +145,15 @@ def test_assembly_that_can_be_followed_is_whole(perch, assembly, chain):
 
 @x86
 @pytest.mark.parametrize("function", ["junk_in_rbp", "hides_caller"])
-def test_assembly_without_tables_gets_no_invented_callers(perch, function):
+def test_assembly_without_tables_is_followed_to_its_return(perch, function):
     program = perch.compile("assembly.c", "-fno-omit-frame-pointer")
+    own = perch.record(program, function).stacks().ending(function)
+    assert own.whole().ending("main", f"calls_{function}", function).total == own.total > 100, own
+
+
+@x86
+def test_assembly_that_cannot_be_followed_gets_no_invented_callers(perch):
+    program, function = perch.compile("assembly.c", "-fno-omit-frame-pointer"), "returns_unseen"
     own = perch.record(program, function).stacks().ending(function)
     marked = own.ending(TRUNCATED, function)
     assert marked.total > 100

@@ -2,7 +2,7 @@
 #include "scenario.h"
 
 void realigns(long count), keeps_cfa_in_rbx(long count), bare_leaf(long count),
-    junk_in_rbp(long count), hides_caller(long count);
+    junk_in_rbp(long count), hides_caller(long count), returns_unseen(long count);
 
 #define FUNCTION(name, body)                                                         \
     __asm__(".text\n.globl " #name "\n.type " #name ", @function\n" #name ":\n" body \
@@ -33,6 +33,11 @@ FUNCTION(junk_in_rbp,
 /* rbp is still its caller's, and following it would skip the caller. */
 FUNCTION(hides_caller, "push $0\n push $0\n" COUNT_DOWN "add $16, %rsp\n ret\n");
 
+/* Nothing tells where its frame ends: it comes back through a pointer that it keeps on the stack.
+ */
+FUNCTION(returns_unseen, "lea 2f(%rip), %rax\n push %rax\n push $0\n" COUNT_DOWN
+                         "jmp *8(%rsp)\n 2: add $16, %rsp\n ret\n");
+
 #define SCENARIO(function)                                                     \
     FRAME void calls_##function(void) {                                        \
         for (double until = thread_seconds() + 0.2; thread_seconds() < until;) \
@@ -44,11 +49,15 @@ SCENARIO(keeps_cfa_in_rbx)
 SCENARIO(bare_leaf)
 SCENARIO(junk_in_rbp)
 SCENARIO(hides_caller)
+SCENARIO(returns_unseen)
 
 int main(int argc, char **argv) {
-    static const struct scenario scenarios[] = {
-        {"realigns", calls_realigns},         {"keeps_cfa_in_rbx", calls_keeps_cfa_in_rbx},
-        {"bare_leaf", calls_bare_leaf},       {"junk_in_rbp", calls_junk_in_rbp},
-        {"hides_caller", calls_hides_caller}, {0}};
+    static const struct scenario scenarios[] = {{"realigns", calls_realigns},
+                                                {"keeps_cfa_in_rbx", calls_keeps_cfa_in_rbx},
+                                                {"bare_leaf", calls_bare_leaf},
+                                                {"junk_in_rbp", calls_junk_in_rbp},
+                                                {"hides_caller", calls_hides_caller},
+                                                {"returns_unseen", calls_returns_unseen},
+                                                {0}};
     RUN_SCENARIO(scenarios, argc, argv);
 }

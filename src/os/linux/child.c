@@ -15,12 +15,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define ECHO_TIME (100 * MILLISECOND)
+
 /* What perch changes for itself is kept here, to be put back for the command. */
 struct interrupts {
     int fd;
     sigset_t mask;
     struct sigaction on_child, on_file_limit;
     struct rlimit open_files;
+    struct signalfd_siginfo previous;
+    uint64_t previous_at;
 };
 
 struct child {
@@ -41,7 +45,7 @@ static void restore(const struct interrupts *interrupts) {
 }
 
 static sigset_t watched_signals(void) {
-    static const int always[] = {SIGINT, SIGTERM, SIGQUIT, SIGCHLD, SIGPIPE};
+    static const int always[] = {SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGCHLD, SIGPIPE};
     sigset_t signals;
     sigemptyset(&signals);
     for (size_t i = 0; i < COUNT_OF(always); i++)
@@ -52,7 +56,19 @@ static sigset_t watched_signals(void) {
     return signals;
 }
 
+/* A file that took the place of a closed standard error would get perch's notes. The command still
+ * finds these closed. */
+static void fill_standard_streams(void) {
+    int spare;
+    do
+        spare = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    while (spare >= 0 && spare <= STDERR_FILENO);
+    if (spare >= 0)
+        close(spare);
+}
+
 struct interrupts *interrupts_open(struct error *error) {
+    fill_standard_streams();
     struct interrupts *interrupts = xcalloc(1, sizeof *interrupts);
     sigset_t signals = watched_signals();
     sigprocmask(SIG_BLOCK, &signals, &interrupts->mask);
@@ -73,17 +89,36 @@ int interrupts_fd(const struct interrupts *interrupts) {
     return interrupts->fd;
 }
 
+/* timeout signals perch and then its whole group: one request, heard twice. */
+static bool is_echo(struct interrupts *interrupts, const struct signalfd_siginfo *info) {
+    uint64_t now = clock_monotonic();
+    bool echo = info->ssi_pid && info->ssi_pid == interrupts->previous.ssi_pid &&
+                info->ssi_signo == interrupts->previous.ssi_signo &&
+                now - interrupts->previous_at < ECHO_TIME;
+    interrupts->previous = *info;
+    interrupts->previous_at = now;
+    return echo;
+}
+
+/* Sees to it that the command has the signal once. Whether it asks perch to stop. */
+static bool take_signal(struct interrupts *interrupts, const struct signalfd_siginfo *info,
+                        struct child *child) {
+    int number = (int)info->ssi_signo;
+    bool to_group = child && witness_saw(&child->witness, number);
+    if (is_echo(interrupts, info) && !to_group)
+        return false;
+    if (child && !to_group && info->ssi_code != SI_KERNEL && (pid_t)info->ssi_pid != child->pid)
+        child_signal(child, number);
+    return number != SIGUSR1 && number != SIGUSR2;
+}
+
 int interrupts_take(struct interrupts *interrupts, struct child *child) {
     int last = 0;
     struct signalfd_siginfo info;
-    while (read(interrupts->fd, &info, sizeof info) == sizeof info) {
-        if (info.ssi_signo == SIGCHLD || info.ssi_signo == SIGPIPE)
-            continue;
-        last = (int)info.ssi_signo;
-        if (child && !witness_saw(&child->witness, last) && info.ssi_code != SI_KERNEL &&
-            (pid_t)info.ssi_pid != child->pid)
-            child_signal(child, last);
-    }
+    while (read(interrupts->fd, &info, sizeof info) == sizeof info)
+        if (info.ssi_signo != SIGCHLD && info.ssi_signo != SIGPIPE &&
+            take_signal(interrupts, &info, child))
+            last = (int)info.ssi_signo;
     return last;
 }
 

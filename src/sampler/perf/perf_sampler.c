@@ -36,6 +36,18 @@ static void forget_thread(struct perf_sampler *self, uint32_t tid) {
             map_remove(&self->first_ids, stream_key(self, tid, rings->cpu, channel));
 }
 
+/* A tid's next owner may have other events, and must not be taken for a second copy. */
+static void vacate_tid(struct perf_sampler *self, uint32_t tid) {
+    if (self->may_have_duplicates && !self->attaching)
+        vec_push(&self->vacated, tid);
+}
+
+static void forget_vacated(struct perf_sampler *self) {
+    vec_each (tid, &self->vacated)
+        forget_thread(self, *tid);
+    self->vacated.count = 0;
+}
+
 static bool keep_sample(struct perf_sampler *self, struct channel *channel, uint64_t id,
                         struct raw_event *event) {
     if (is_duplicate(self, event, channel, id)) {
@@ -74,13 +86,15 @@ static bool keep_event(struct perf_sampler *self, struct channel *channel, uint6
             waits_note_switch(self, event);
         return event->pid != 0;
     case RAW_FORK:
+        vacate_tid(self, event->tid);
         if (self->attaching)
             vec_push(&self->births, (struct birth){event->tid, event->parent.tid, event->time});
         if (self->has_probes && channel->attr.inherit)
             vec_push(&self->new_tasks, (struct task_id){(int)event->pid, (int)event->tid});
         return true;
+    case RAW_EXEC:
     case RAW_EXIT:
-        forget_thread(self, event->tid);
+        vacate_tid(self, event->tid);
         return true;
     default:
         return true;
@@ -145,6 +159,7 @@ static uint64_t drain(struct sampler *sampler) {
     vec_each (rings, &self->rings)
         if (rings->sampled)
             ring_drain(&rings->samples, self->spare_record, take_record, self);
+    forget_vacated(self);
     if (self->loss_pending && now - self->loss_read_at > LOSS_READ_INTERVAL) {
         self->loss_read_at = now;
         tell_counts(self, false);
@@ -206,6 +221,7 @@ static void free_sampler(struct sampler *sampler) {
     vec_free(&self->channels);
     vec_free(&self->rings);
     vec_free(&self->new_tasks);
+    vec_free(&self->vacated);
     vec_free(&self->stack_bytes);
     map_free(&self->channel_by_id);
     map_free(&self->first_ids);

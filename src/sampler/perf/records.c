@@ -153,7 +153,8 @@ static void read_file_identity(struct cursor *body, uint16_t misc, struct raw_ma
     struct cursor identity = cursor_take(body, 24);
     cursor_bytes(body, 8); /* protection and flags */
     if (!(misc & PERF_RECORD_MISC_MMAP_BUILD_ID)) {
-        cursor_bytes(&identity, 8); /* the device, which layered file systems do not keep to */
+        map->device = (uint64_t)cursor_u32(&identity) << 32;
+        map->device |= cursor_u32(&identity);
         map->inode = cursor_u64(&identity);
         return;
     }

@@ -60,6 +60,7 @@ struct perf_sampler {
     bool may_have_duplicates, attaching;
     VEC(struct birth) births; /* while attaching */
     struct map first_ids;     /* from thread, CPU and channel to the one id that counts */
+    u32_vec vacated;          /* tids whose last owners may still have samples in the rings */
 
     int command_pid;
     task_list new_tasks; /* that still need the probes */

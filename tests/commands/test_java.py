@@ -51,6 +51,10 @@ def cut_short(stacks):
     return stacks.where(lambda frames: frames[0] == TRUNCATED)
 
 
+def after_start(stacks):
+    return stacks.where(lambda frames: "Threads::create_vm" not in frames)
+
+
 def percent_whole(stacks):
     return stacks.percent(stacks.whole().through("start_thread"))
 
@@ -91,7 +95,9 @@ def javac(module_perch, java, request):
 def test_stacks_of_javac_reach_the_entry(javac, how):
     stacks = getattr(javac, how)
     assert stacks.total > 1000
-    assert percent_whole(stacks) >= 98, cut_short(stacks)
+    # The VM's start costs some 50 stacks however short the run, so the rest is held to more.
+    assert stacks.whole().total >= 0.98 * stacks.total - 50, cut_short(stacks)
+    assert percent_whole(after_start(stacks)) >= 99, cut_short(after_start(stacks))
     assert stacks.share(UNKNOWN) < 1
     assert stacks.share("JavaMain", "call_stub", "Compiles.main", JAVAC) > 30
 
@@ -126,6 +132,12 @@ def test_hot_stacks_agree_with_flight_recorder(javac):
 def test_threads_of_the_vm_show_native_stacks(javac):
     assert javac.compilers.share("start_thread", "CompileBroker::compiler_thread_loop") > 98
     assert javac.collectors.share("start_thread", "Thread::call_run") > 90
+
+
+def test_java_code_that_runs_as_the_vm_starts_is_whole(perch, java):
+    command = java(25, "-XX:StartFlightRecording", "-XX:TieredStopAtLevel=1", "-version")
+    stacks = perch.record(*command, flags=["--sampler", "perf"]).stacks()
+    assert percent_whole(stacks.through("Threads::create_vm", "call_stub")) > 50
 
 
 # Inlining
@@ -192,7 +204,7 @@ def corners(module_perch, java, request):
     return SimpleNamespace(
         release=release,
         flags=flags,
-        main=stacks.where(lambda frames: "Threads::create_vm" not in frames),
+        main=after_start(stacks),
         virtual=of_threads(recording, "ForkJoinPool"),
     )
 

@@ -57,7 +57,9 @@ static enum step leave_unsettled_frame(struct java_walk *java, struct blob *blob
         return java_return(java, &caller, true);
     java_look_ahead(java, NULL);
     caller = caller_of_fixed_frame(java, blob);
-    if (java->walk->registers.pc >= blob->frame_complete && caller_is_credible(java, &caller))
+    uint64_t address = walk_address(java->walk);
+    if (address >= blob->frame_complete && address < blob->compiled.stubs &&
+        caller_is_credible(java, &caller))
         return java_return(java, &caller, true);
     return java_give_up(java);
 }

@@ -2,7 +2,7 @@
 
 #include "os/process_memory.h"
 
-enum { PAGE_SIZE = 4096, PAGE_LIMIT = 4096 };
+enum { PAGE_LIMIT = 4096 };
 
 uint64_t field_get(struct cursor copy, struct field field) {
     copy = cursor_at(copy, field.offset);
@@ -32,11 +32,11 @@ uint64_t remote_word(int pid, uint64_t address) {
 }
 
 static uint8_t byte_at(struct page_reader *reader, uint64_t address) {
-    uint64_t start = address - address % PAGE_SIZE;
+    uint64_t start = address - address % REMOTE_PAGE_SIZE;
     uint8_t *page = map_get_pointer(&reader->pages, start);
     if (!page && reader->pages.count < PAGE_LIMIT) {
-        page = arena_alloc(&reader->arena, PAGE_SIZE);
-        process_memory_read(reader->pid, start, page, PAGE_SIZE);
+        page = arena_alloc(&reader->arena, REMOTE_PAGE_SIZE);
+        process_memory_read(reader->pid, start, page, REMOTE_PAGE_SIZE);
         map_put_pointer(&reader->pages, start, page);
     }
     return page ? page[address - start] : 0;

@@ -7,7 +7,8 @@
 #include "base/map.h"
 
 /* No structure that is read whole is larger. */
-enum { STRUCT_SIZE_LIMIT = 512, REMOTE_TEXT_SIZE = 128 };
+enum { STRUCT_SIZE_LIMIT = 512 };
+enum { REMOTE_TEXT_SIZE = 128, REMOTE_PAGE_SIZE = 4096 };
 
 /* A member of one of the VM's structures. Its size is 0 if this VM has no such member. */
 struct field {

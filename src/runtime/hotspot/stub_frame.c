@@ -2,28 +2,40 @@
 #include "base/text.h"
 #include "runtime/hotspot/frames.h"
 
-enum { ARGUMENT_AREA_LIMIT = 4096 };
+enum { ARGUMENT_AREA_LIMIT = 4096, STACK_GAP_LIMIT = 64 * 1024 };
 
 /* An adapter makes room for the interpreter's arguments, and leaves the caller's own sp in r13. */
-static void mind_adapter(const struct java_walk *java, const struct blob *blob, enum sight sight,
-                         struct caller *caller) {
-    struct value r13 = java->ahead.path.registers[R13];
-    if (sight == SIGHT_JUMP_REGISTER && r13.known && strstr(blob->name, "adapter") &&
-        r13.bits - caller->sp.bits < ARGUMENT_AREA_LIMIT)
-        caller->sp = r13;
+static bool leaves_adapter(struct java_walk *java, const struct blob *blob, enum sight sight,
+                           struct caller *caller) {
+    const struct value *registers = java->ahead.path.registers;
+    *caller = (struct caller){lookahead_load(&java->ahead, registers[RSP], 0), registers[R13],
+                              registers[RBP]};
+    return sight == SIGHT_JUMP_REGISTER && strstr(blob->name, "adapter") &&
+           registers[R13].bits - registers[RSP].bits < ARGUMENT_AREA_LIMIT &&
+           caller_is_credible(java, caller);
 }
 
+/* A jump is the weakest evidence: a stub may take its frame along to one that handles exceptions.
+ */
 static bool find_caller(struct java_walk *java, struct blob *blob, struct caller *caller) {
+    struct caller after_jump = {0};
     java_look_ahead(java, blob);
     for (enum sight sight; (sight = lookahead_next(&java->ahead));) {
-        if (caller_at_exit(java, sight, caller)) {
-            mind_adapter(java, blob, sight, caller);
+        if (leaves_adapter(java, blob, sight, caller))
             return true;
-        }
+        if (!caller_at_exit(java, sight, caller))
+            continue;
+        if (sight == SIGHT_RETURN)
+            return true;
+        if (!after_jump.pc.known)
+            after_jump = *caller;
     }
     java_look_ahead(java, NULL);
     *caller = caller_of_fixed_frame(java, blob);
-    return !java->walk->interrupted && caller_is_credible(java, caller);
+    if (!java->walk->interrupted && caller_is_credible(java, caller))
+        return true;
+    *caller = after_jump;
+    return after_jump.pc.known;
 }
 
 /* Interpreter frames that are being made of a compiled one hold only what was on the stack before.
@@ -34,11 +46,26 @@ static bool is_unpacking(const struct java_walk *java, const struct blob *blob,
            (strstr(blob->name, "DeoptimizationBlob") || strstr(blob->name, "UncommonTrapBlob"));
 }
 
+/* The kernel's copy of a stack stops at a page that was never touched, and the frame in which the
+ * VM starts itself and its agents has some. Once they have been read, later copies go past them.
+ * The VM keeps frame pointers, which show where that is needed. */
+static void open_stack_gap(const struct java_walk *java, uint64_t fp) {
+    const struct walk *walk = java->walk;
+    if (walk->stack.beyond != TRUNCATION_STACK_GAP || java->vm->gone)
+        return;
+    for (uint64_t next; walk_read(walk, fp, &next) && next > fp;)
+        fp = next;
+    uint64_t end = walk->stack.start + walk->stack.size;
+    for (; end <= fp && fp - end < STACK_GAP_LIMIT; end += REMOTE_PAGE_SIZE)
+        remote_word(java->vm->pid, end);
+}
+
 static enum step leave_call_stub(struct java_walk *java) {
     java_look_ahead(java, NULL);
     struct value fp = java->ahead.path.registers[RBP];
     if (!fp.known || fp.bits < walk_sp(java->walk))
         return java_give_up(java);
+    open_stack_gap(java, fp.bits);
     struct caller caller = caller_of_frame(java, value_of(fp.bits + 2 * sizeof(uint64_t)));
     return java_return(java, &caller, false);
 }

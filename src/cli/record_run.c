@@ -23,11 +23,17 @@ struct run {
     int control;
     uint64_t begin_at, end_at, remind_at; /* 0 for never */
     uint64_t interrupted_at;
-    bool insisted;
+    bool insisted, began;
 };
 
 static void print_recorder_note(void *context, const char *text) {
     print_note("%s", text);
+}
+
+static void switch_sampling(struct run *run, bool on) {
+    session_enable(run->session, on);
+    run->began |= on;
+    run->begin_at = 0;
 }
 
 static void describe_targets(const struct run *run, struct buffer *answer) {
@@ -50,8 +56,7 @@ static void obey_control(struct run *run) {
     } else if (verb == CONTROL_SNAPSHOT) {
         session_flush(run->session, &error);
     } else {
-        session_enable(run->session, verb == CONTROL_START);
-        run->begin_at = 0;
+        switch_sampling(run, verb == CONTROL_START);
     }
     control_answer(caller, *error.message ? error.message : buffer_text(&answer));
     vec_free(&answer);
@@ -80,7 +85,7 @@ static bool is_due(uint64_t *time) {
 /* Whether recording is to end. */
 static bool take_deadlines(struct run *run) {
     if (is_due(&run->begin_at))
-        session_enable(run->session, true);
+        switch_sampling(run, true);
     if (is_due(&run->remind_at) && !run->settings->quiet)
         print_note("the command is still running; Ctrl-C again within a few seconds ends it");
     return is_due(&run->end_at);
@@ -170,6 +175,13 @@ static void summarise(const char *path) {
     profile_free(profile);
 }
 
+static void conclude(const struct run *run) {
+    if (run->began)
+        summarise(run->settings->output);
+    else
+        print_note("sampling never began: the delay was not over, or no 'perch ctl start' came");
+}
+
 static int fail(const struct run *run, struct error *error) {
     if (run->output && ferror(output_stream(run->output)))
         error_fill(error, error->errnum, false, "cannot write %s", run->settings->output);
@@ -198,12 +210,13 @@ static int record(struct run *run) {
     if (run->child)
         wait_for_command(run);
     if (written && !run->settings->quiet)
-        summarise(run->settings->output);
+        conclude(run);
     return written && run->child ? child_status(run->child) : status;
 }
 
 int record_run(struct record_settings *settings) {
-    struct run run = {.settings = settings, .control = -1};
+    struct run run = {
+        .settings = settings, .control = -1, .began = !settings->sampling.request.paused};
     int status = record(&run);
     session_free(run.session);
     if (run.control >= 0)

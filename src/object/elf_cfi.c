@@ -1,6 +1,7 @@
 #include "object/elf_cfi.h"
 
 #include "base/cursor.h"
+#include "base/text.h"
 #include "object/debug_file.h"
 #include "object/elf_functions.h"
 
@@ -179,7 +180,9 @@ static enum code_role role_of(struct cfi_source *source, uint64_t address) {
         if (address == *start)
             return ROLE_FUNCTION_START;
     uint64_t entry = binary_entry(self->binary);
-    bool near_entry = entry && address - entry < ENTRY_CODE_SIZE;
+    /* `perf inject --jit` makes a file of each piece of code, and calls its start the entry. */
+    bool is_jitted = text_starts_with(path_basename(binary_path(self->binary)), "jitted-");
+    bool near_entry = entry && !is_jitted && address - entry < ENTRY_CODE_SIZE;
     return near_entry && function_before(source, address).end <= entry ? ROLE_ENTRY : ROLE_NONE;
 }
 

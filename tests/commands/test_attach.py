@@ -186,3 +186,12 @@ def test_containers_with_other_programs_at_one_path_and_inode_stay_apart(root_pe
         server.work()
     stacks = recorder.finish().stacks()
     assert stacks.through("first_phase").total > 140 < stacks.through("renamed_phase").total
+
+
+def test_one_thread_is_named_by_what_another_has_loaded(perch, program):
+    perch.compile("served.c", "-shared", "-fPIC", "-Dsecond_phase=stale", output="first.so")
+    perch.compile("served.c", "-shared", "-fPIC", output="second.so")
+    server = Served(perch.spawn, program, "swaps_library")
+    recorder = Attached(perch, "-t", server.pid)
+    server.work()
+    assert_has_only(recorder.finish().stacks(), "second_phase")

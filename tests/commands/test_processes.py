@@ -174,6 +174,15 @@ def test_a_stopped_recorder_counts_what_it_lost(perch, program):
     assert f"{lost:,}" in recording.read("report")
 
 
+def test_a_lost_exec_is_mended_by_reading_the_maps_again(perch, program):
+    perch.compile("processes.c", "-no-pie", "-Din_parent=after_exec", output="other")
+    pinned = ("taskset", "-c", min(os.sched_getaffinity(0)), program, "exec_unheard")
+    recording = perch.record(*pinned, flags=PERF)
+    assert recording.info()["lost_records"] > 0
+    stacks = recording.stacks()
+    assert "in_parent" not in stacks.names() and stacks.through("after_exec").total > 300
+
+
 def test_the_kernels_time_goes_to_the_stack_that_called_it(root_perch, program):
     recording = root_perch.record(program, "half_in_kernel")
     rows = recording.rows("--fold-kernel")

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -86,6 +87,21 @@ FRAME void is_killed(void) {
     raise(SIGKILL);
 }
 
+/* Fills the ring of mappings while the recorder, its parent, is stopped. */
+FRAME void exec_unheard(void) {
+    kill(getppid(), SIGSTOP);
+    for (int i = 0; i < 20000; i++)
+        munmap(mmap(NULL, 4096, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 4096);
+    execl("./other", "other", "resumes", NULL);
+}
+
+FRAME void resumes(void) {
+    kill(getppid(), SIGCONT);
+    for (int i = 0; i < 3; i++)
+        in_parent();
+    sleep(1);
+}
+
 static void say_ready(void) {
     puts("ready");
     fflush(stdout);
@@ -160,6 +176,8 @@ FRAME void periodic(void) {
 
 int main(int argc, char **argv) {
     static const struct scenario scenarios[] = {{"forks", forks},
+                                                {"exec_unheard", exec_unheard},
+                                                {"resumes", resumes},
                                                 {"exec_from_main", exec_from_main},
                                                 {"exec_from_thread", exec_from_thread},
                                                 {"short_children", short_children},

@@ -1,6 +1,7 @@
 /* Programs to attach to. Each says "ready", works when it reads a line, and then says "done". */
 #include "scenario.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -140,6 +141,34 @@ FRAME void has_idle_threads(void) {
     phases();
 }
 
+static void (*volatile loaded)(void);
+
+static void load(const char *path, const char *name) {
+    static void *library;
+    if (library)
+        dlclose(library);
+    library = dlopen(path, RTLD_NOW);
+    loaded = (void (*)(void))dlsym(library, name);
+}
+
+static void *load_second(void *unused) {
+    load("./second.so", "second_phase");
+    return NULL;
+}
+
+/* Another thread puts new code where the old was. */
+FRAME void swaps_library(void) {
+    load("./first.so", "first_phase");
+    say("ready");
+    await_line();
+    pthread_t thread;
+    pthread_create(&thread, NULL, load_second, NULL);
+    pthread_join(thread, NULL);
+    loaded();
+    say("done");
+    await_line();
+}
+
 FRAME void burst(void) {
     writes(500);
     faults(300);
@@ -160,6 +189,7 @@ int main(int argc, char **argv) {
                                                 {"workers", workers},
                                                 {"churns", churns},
                                                 {"has_idle_threads", has_idle_threads},
+                                                {"swaps_library", swaps_library},
                                                 {"burst", burst},
                                                 {"flood", flood},
                                                 {0}};

@@ -1,5 +1,6 @@
 /* Opens every channel on every CPU, for a command, for running threads or for the whole machine. */
 #include "os/clock.h"
+#include "os/proc.h"
 #include "sampler/perf/state.h"
 #include "sampler/proc_scan.h"
 
@@ -14,14 +15,17 @@
 /* A listing can miss a thread while others end. */
 enum { QUIET_ROUNDS = 2 };
 
+enum opened_channels { OPEN_ALL, OPEN_PROBES, OPEN_TASKS };
+
 struct opening {
     struct event_place place;
-    bool only_probes;
+    enum opened_channels which;
 };
 
 static bool is_wanted(const struct channel *channel, const struct cpu_rings *rings,
                       const struct opening *opening) {
-    if (opening->only_probes && !channel->event->probe)
+    if ((opening->which == OPEN_PROBES && !channel->event->probe) ||
+        (opening->which == OPEN_TASKS && channel->role != CHANNEL_TASKS))
         return false;
     bool everywhere = channel->role == CHANNEL_TASKS || channel->role == CHANNEL_SWITCHES;
     return everywhere || (rings->sampled && event_is_on_cpu(channel->event, rings->cpu));
@@ -40,6 +44,18 @@ static bool connect_counter(struct perf_sampler *self, int fd, uint32_t channel,
     return true;
 }
 
+static struct perf_event_attr attr_for(const struct perf_sampler *self,
+                                       const struct channel *channel, enum opened_channels which) {
+    struct perf_event_attr attr = channel->attr;
+    if (which == OPEN_PROBES) {
+        attr.disabled = !self->enabled;
+        attr.enable_on_exec = 0;
+    }
+    if (channel->role == CHANNEL_TASKS && self->request->target->tids.count && !attr.inherit)
+        attr.inherit = attr.inherit_thread = self->inherits_threads;
+    return attr;
+}
+
 static bool open_on_cpu(struct perf_sampler *self, const struct cpu_rings *rings,
                         const struct opening *opening, struct error *error) {
     struct event_place place = opening->place;
@@ -51,11 +67,7 @@ static bool open_on_cpu(struct perf_sampler *self, const struct cpu_rings *rings
         place.group_fd = leader_fd = follows ? leader_fd : -1;
         if (!is_wanted(channel, rings, opening))
             continue;
-        struct perf_event_attr attr = channel->attr;
-        if (opening->only_probes) {
-            attr.disabled = !self->enabled;
-            attr.enable_on_exec = 0;
-        }
+        struct perf_event_attr attr = attr_for(self, channel, opening->which);
         int fd = event_open(channel->event, &attr, place);
         if (fd < 0) {
             const struct event *blamed =
@@ -79,9 +91,9 @@ static bool open_everywhere(struct perf_sampler *self, struct opening opening,
 }
 
 /* A thread that has ended meanwhile is no failure. */
-static bool open_on_task(struct perf_sampler *self, int tid, bool only_probes,
+static bool open_on_task(struct perf_sampler *self, int tid, enum opened_channels which,
                          struct error *error) {
-    return open_everywhere(self, (struct opening){{.pid = tid}, only_probes}, error) ||
+    return open_everywhere(self, (struct opening){{.pid = tid}, which}, error) ||
            error->errnum == ESRCH;
 }
 
@@ -112,7 +124,7 @@ static bool attach_new_tasks(struct perf_sampler *self, struct map *covered, tas
         if (map_get(covered, (uint64_t)task.tid))
             continue;
         vec_push(attached, task);
-        opened = open_on_task(self, task.tid, false, error);
+        opened = open_on_task(self, task.tid, OPEN_ALL, error);
         map_put(covered, (uint64_t)task.tid, clock_monotonic() + FORK_TIME);
     }
     vec_free(&tasks);
@@ -144,6 +156,27 @@ static bool attach_to_tasks(struct perf_sampler *self, task_list *attached, stru
                       error_set(error, "the process ended before perch could attach"));
 }
 
+/* Any thread of a process may change the code that a chosen thread runs. */
+static bool watch_siblings(struct perf_sampler *self, const task_list *attached,
+                           struct error *error) {
+    struct map watched = {0};
+    int_vec tids = {0};
+    vec_each (task, attached) {
+        map_put(&watched, (uint64_t)task->tid, true);
+    }
+    vec_each (tid, &self->request->target->tids)
+        proc_list_threads(proc_process_of(*tid), &tids);
+    bool opened = true;
+    for (size_t i = 0; i < tids.count && opened; i++) {
+        if (!map_get(&watched, (uint64_t)tids.items[i]))
+            opened = open_on_task(self, tids.items[i], OPEN_TASKS, error);
+        map_put(&watched, (uint64_t)tids.items[i], true);
+    }
+    vec_free(&tids);
+    map_free(&watched);
+    return opened;
+}
+
 static bool attach_to_cpus(struct perf_sampler *self, task_list *tasks, struct error *error) {
     const struct target *target = self->request->target;
     struct event_place place = {.pid = target->cgroup_fd,
@@ -161,7 +194,8 @@ bool counters_attach(struct perf_sampler *self, struct error *error) {
     task_list tasks = {0};
     bool attached = kind == TARGET_COMMAND
                         ? open_everywhere(self, (struct opening){{.pid = self->command_pid}}, error)
-                    : kind == TARGET_TASKS ? attach_to_tasks(self, &tasks, error)
+                    : kind == TARGET_TASKS ? attach_to_tasks(self, &tasks, error) &&
+                                                 watch_siblings(self, &tasks, error)
                                            : attach_to_cpus(self, &tasks, error);
     if (attached)
         scan_tasks(&tasks, before, self->sink);
@@ -174,7 +208,7 @@ bool counters_attach(struct perf_sampler *self, struct error *error) {
 void counters_add_probes(struct perf_sampler *self) {
     vec_each (task, &self->new_tasks) {
         struct error error = {0};
-        if (!open_on_task(self, task->tid, true, &error))
+        if (!open_on_task(self, task->tid, OPEN_PROBES, &error))
             raw_emit_note(self->sink, error.message);
     }
     if (self->new_tasks.count && !self->probes_were_late) {

@@ -109,14 +109,22 @@ static void take_record(void *context, const struct perf_record *record) {
         return;
     struct channel *channel = &self->channels.items[number - 1];
     struct raw_event event;
-    if (perf_record_decode(&channel->attr, ARCH_HOST, record, &event) &&
-        keep_event(self, channel, id, &event))
+    if (!perf_record_decode(&channel->attr, ARCH_HOST, record, &event))
+        return;
+    self->last_record_time = event.time;
+    if (keep_event(self, channel, id, &event))
         raw_emit(self->sink, &event);
 }
 
+/* The kernel tells of a loss only before its next record, which may never come. */
 void drain_task_rings(struct perf_sampler *self) {
-    vec_each (rings, &self->rings)
+    vec_each (rings, &self->rings) {
+        bool was_full = ring_is_full(&rings->tasks);
         ring_drain(&rings->tasks, self->spare_record, take_record, self);
+        if (was_full)
+            raw_emit(self->sink,
+                     &(struct raw_event){.kind = RAW_RESCAN, .time = self->last_record_time});
+    }
 }
 
 struct reading {
@@ -143,7 +151,9 @@ static void tell_counts(struct perf_sampler *self, bool final) {
         enum tally loss = channel->attr.sample_stack_user ? TALLY_LOST : TALLY_LOST_RECORDS;
         raw_emit_tally(self->sink, event, loss, reading.lost - channel->lost_told);
         channel->lost_told = reading.lost;
-        if (final && channel->role == CHANNEL_SAMPLES && reading.count > channel->duplicate_weight)
+        /* A clock counts user time even where that was left out on purpose. */
+        if (final && channel->role == CHANNEL_SAMPLES && !channel->attr.exclude_user &&
+            reading.count > channel->duplicate_weight)
             raw_emit_tally(self->sink, event, TALLY_TOTAL,
                            reading.count - channel->duplicate_weight);
     }

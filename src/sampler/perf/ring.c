@@ -50,6 +50,12 @@ void ring_close(struct ring *ring) {
     *ring = (struct ring){0};
 }
 
+bool ring_is_full(const struct ring *ring) {
+    enum { USUAL_RECORD_LIMIT = 512 };
+    uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+    return head - ring->page->data_tail + USUAL_RECORD_LIMIT > ring->size;
+}
+
 void ring_drain(struct ring *ring, uint64_t *spare, record_visitor *visit, void *context) {
     const uint8_t *data = (const uint8_t *)ring->page + getpagesize();
     uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);

@@ -19,6 +19,9 @@ bool ring_open(struct ring *ring, int cpu, size_t size, size_t wake_size);
 /* Accepts a zeroed ring. */
 void ring_close(struct ring *ring);
 
+/* Whether a record of usual size may have found no room. */
+bool ring_is_full(const struct ring *ring);
+
 typedef void record_visitor(void *context, const struct perf_record *record);
 
 enum { RING_RECORD_LIMIT = 1 << 16 };

@@ -66,7 +66,9 @@ def run(bench: Bench) -> None:
     page = bench.folder / "flame.html"
     bench.add(Row("flame of a million samples: writing",
                   f"{cost.seconds:.2f} s, {page.stat().st_size / 2**20:.1f} MB"))
-    times: dict[str, list[float]] = {"open": [], "zoom": [], "search": [], "invert": [], "range": []}
+    times: dict[str, list[float]] = {
+        action: [] for action in ("open", "zoom", "search", "invert", "range")
+    }
     with browser.chromium() as driver:
         for _ in range(ROUNDS):
             browser.open_page(driver, page.as_uri())

@@ -98,7 +98,7 @@ class Page:
         options = self.text("#filter code").split() if self.find("#filter").is_displayed() else []
         rows = recording.report(*options)["rows"]
         shown = self.shares()
-        assert len(shown) == min(len(rows), 60) > 0
+        assert len(self.cells("#rows tr")) == min(len(rows), 60) > 0
         assert rows[0]["symbol"] in shown
         for row in rows:
             if row["symbol"] in shown and sum(r["symbol"] == row["symbol"] for r in rows) == 1:
@@ -163,6 +163,9 @@ def test_a_click_zooms_and_back_undoes_it(phases, show):
     page.click(0.6, 2)
     assert [page.point(x, 3)[0] for x in (0.02, 0.65, 0.68, 0.98)] == ["blend"] * 2 + ["lex"] * 2
     assert page.text("#details h2") == "draw app"
+    assert [(total.split("±")[0], name) for total, name in page.cells("#details tr")] == [
+        ("total", "called by"), ("30.0%", "main"),
+        ("total", "calls"), ("20.0%", "blend"), ("10.0%", "lex")]
     open_page(page.driver, page.driver.current_url)
     assert page.point(0.02, 2)[0] == "draw"
     page.button("Reset")

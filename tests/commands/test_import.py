@@ -21,7 +21,7 @@ VARIATIONS = {
     "utf-16 unmarked": ("#" * 600 + "\n" + CLEAN).encode("utf-16-le"),
     "tabs": re.sub(r" (\d)\n", r"\t\1\t\n", CLEAN).encode(),
     "spaces": re.sub(r" (\d)\n", r"   \1 \n  ", CLEAN).encode(),
-    "blank and comment lines": ("\n# made in 2024\n" + CLEAN.replace("\n", "\n \n#a;b 9\n")).encode(),
+    "blanks, comments": ("\n# made in 2024\n" + CLEAN.replace("\n", "\n \n#a;b 9\n")).encode(),
     "decimal counts": CLEAN.replace("\n", ".0\n").encode(),
     "repeats and zeros": (CLEAN.replace(" 5", " 4") + "main;parse (a.py:3); 1\nx 0\n").encode(),
     "gzip": gzip.compress(CLEAN[:9].encode()) + gzip.compress(CLEAN[9:].encode()),
@@ -29,7 +29,8 @@ VARIATIONS = {
 
 
 def given(perch, contents):
-    (perch.folder / "input").write_bytes(contents.encode() if isinstance(contents, str) else contents)
+    data = contents.encode() if isinstance(contents, str) else contents
+    (perch.folder / "input").write_bytes(data)
     return perch.open("input")
 
 

@@ -205,3 +205,13 @@ def test_what_cannot_be_read_is_named(perch):
     for contents, reason in ((b"2ELIFREP" + bytes(200), "big-endian"), (b"PERFILE2h", "cut short")):
         (perch.folder / "bad").write_bytes(contents)
         assert reason in perch.run("report", "-i", "bad", status=1).stderr
+
+
+def test_jit_code_is_named_after_perf_inject(perch):
+    script = "function hot(){let x=0;for(let i=0;i<3e7;i++)x=(x+i)%1000003;return x}; hot()"
+    recording = perf_record(perch, "-k", 1, "-g", "-F", 500, "node", "--perf-prof", "-e", script)
+    assert "perf inject --jit" in recording.read("report", "--stdio")
+    perf(perch, "inject", "--jit", "-i", "perf.data", "-o", "injected.data")
+    injected = perch.open("injected.data")
+    assert "jitdump" not in injected.read("report", "--stdio")
+    assert any("hot" in frames[-1] for frames, _ in injected.stacks().pairs)

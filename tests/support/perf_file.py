@@ -25,7 +25,8 @@ class PerfFile:
                                4 | lost_counted << 4, 1 << 18)
             self.data += record(64, 0, attr.ljust(80, b"\0") + struct.pack("<Q", number))
         for feature, text in ((3, "elsewhere"), (6, machine)):
-            self.data += record(80, 0, struct.pack("<QI", feature, len(padded(text))) + padded(text))
+            field = padded(text)
+            self.data += record(80, 0, struct.pack("<QI", feature, len(field)) + field)
 
     def add(self, kind, misc, body, time=0, event=1):
         self.data += record(kind, misc, body + struct.pack("<IIQQ", 7, 7, time, event))

@@ -90,8 +90,8 @@ static bool read_file_form(struct perf_header *header, FILE *file, struct cursor
     if (fields.failed || header->data.offset > INT64_MAX / 2)
         return error_set(error, "perf's header is damaged or cut short");
     if (features >> FEATURE_FOLDER & 1)
-        return error_set(error, "it is one part of what 'perf record --threads' wrote: join the "
-                                "parts with 'perf inject -i FOLDER -o FILE'");
+        return error_set(error, "it is one part of what 'perf record --threads' wrote, which perch "
+                                "cannot read: record without --threads");
     read_events(header, file, events, entry_size);
     /* perf fills in the size when it ends. */
     if (header->data.size) {
@@ -109,8 +109,8 @@ bool perf_header_read(struct perf_header *header, FILE *file, struct error *erro
     struct cursor fields = cursor_over(bytes, file_read_at(fileno(file), 0, bytes, sizeof bytes));
     const uint8_t *magic = cursor_bytes(&fields, strlen(PERF_MAGIC));
     if (!magic || memcmp(magic, PERF_MAGIC, strlen(PERF_MAGIC)) != 0)
-        return error_set(error, "perch cannot read perf.data from a big-endian machine or from a "
-                                "perf before 3.4: convert it with 'perf inject -i FILE -o NEW'");
+        return error_set(error, "perch cannot read perf.data from a big-endian machine, or in the "
+                                "first form of the format");
     if (cursor_u64(&fields) != PIPE_HEADER_SIZE)
         return read_file_form(header, file, fields, error);
     header->is_pipe = true;

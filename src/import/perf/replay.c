@@ -1,5 +1,7 @@
 #include "import/perf/replay.h"
 
+#include "base/text.h"
+
 #include <inttypes.h>
 
 #define FORK_IS_MADE_UP (1 << 13)
@@ -96,6 +98,8 @@ static void take_map(struct replay *replay, const struct perf_record *record,
                      struct raw_event *event) {
     if ((record->misc & PERF_RECORD_MISC_CPUMODE_MASK) >= PERF_RECORD_MISC_HYPERVISOR)
         return;
+    const char *name = path_basename(event->map.path);
+    replay->saw_jitdump |= text_starts_with(name, "jit-") && text_ends_with(name, ".dump");
     if (event->map.in_kernel)
         local_kernel_identify(replay->kernel, &event->map);
     else
@@ -175,6 +179,9 @@ void replay_end(struct replay *replay) {
         snprintf(note, sizeof note, "%s: its code is shown as addresses", replay->kernel->problem);
         raw_emit_note(replay->sink, note);
     }
+    if (replay->saw_jitdump)
+        raw_emit_note(replay->sink, "a runtime's jitdump is not read: name its code with 'perf "
+                                    "inject --jit', or use 'perch record'");
     vec_free(&replay->losses);
     map_free(&replay->counter_values);
 }

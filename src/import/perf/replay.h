@@ -20,7 +20,7 @@ struct replay {
 
     uint64_t latest; /* of the times so far */
     uint64_t malformed;
-    bool saw_kernel_code;
+    bool saw_kernel_code, saw_jitdump;
     VEC(struct event_loss) losses; /* for each of the header's events */
     struct map counter_values;
 };

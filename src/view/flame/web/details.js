@@ -4,6 +4,7 @@
 /** @typedef {(cost: Cost) => HTMLElement} CostCell */
 
 const LINE_LIMIT = 20;
+const COLD_LINE = 0.05; // of the hottest; listed only if its text is at hand
 const NEIGHBOUR_LIMIT = 6;
 
 /**
@@ -29,22 +30,30 @@ function smallTable(titles, rows) {
 }
 
 /**
+ * @param {Nodes} nodes
+ * @param {number} fn
+ */
+function nodesOf(nodes, fn) {
+  const found = [];
+  for (let node = 0; (node = nodes.fn.indexOf(fn, node + 1)) > 0;) found.push(node);
+  return found;
+}
+
+/**
  * The hottest lines, in the order of the source.
  * @param {Sums} sums
  * @param {number} fn
  */
 function linesOf(sums, fn) {
   const {nodes, places} = sums.profile;
-  const own = [...places.keys()].filter((id) => places[id][0] === fn && places[id][2]);
-  if (!own.length) return [];
-  const indexes = new Int32Array(places.length).fill(-1);
-  own.forEach((id, index) => indexes[id] = index);
-  const {self, total} = sums.tally(own.length, (node) => indexes[nodes.place[node]]);
-  return own.map((id, index) => {
-    const [, file = 0, line = 0, source = ''] = places[id];
-    return {file, line, source, self: costAt(self, index), total: costAt(total, index)};
-  }).filter((line) => line.total.weight)
-    .sort((a, b) => b.total.weight - a.total.weight).slice(0, LINE_LIMIT)
+  const withLines = nodesOf(nodes, fn).filter((node) => places[nodes.place[node]][2]);
+  const lines = sums.tallySome(withLines, (node) => nodes.place[node]).slice(0, LINE_LIMIT)
+    .map(({group, self, total}) => {
+      const [, file = 0, line = 0, source = ''] = places[group];
+      return {file, line, source, self, total};
+    });
+  return lines
+    .filter((line) => line.source || line.total.weight >= COLD_LINE * lines[0].total.weight)
     .sort((a, b) => a.line - b.line);
 }
 
@@ -74,22 +83,20 @@ function lineTables(sums, fn, costCell) {
  */
 function neighbourTables(page, fn, costCell) {
   const {nodes, functions} = page.profile;
-  /** @type {(title: string, groupOf: (above: number, below: number) => number) => HTMLElement[]} */
-  const table = (title, groupOf) => {
-    const {total} = page.sums.tally(functions.length,
-      (node) => nodes.parent[node] ? groupOf(nodes.fn[nodes.parent[node]], nodes.fn[node]) : -1);
-    const size = (/** @type {number} */ id) =>
-      total[id * PARTS + WEIGHT] + total[id * PARTS + BEFORE];
-    const rows = [...functions.keys()].filter((id) => size(id) && id !== fn)
-      .sort((a, b) => size(b) - size(a)).slice(0, NEIGHBOUR_LIMIT).map((id) => {
-        const link = element('button', '', formatName(functions[id]));
-        link.onclick = () => page.change({selected: id});
-        return [costCell(costAt(total, id)), element('td', 'text', link)];
-      });
+  const own = nodesOf(nodes, fn);
+  const below = [];
+  for (const node of own) {
+    for (let child = node + 1; child < nodes.end[node]; child = nodes.end[child]) below.push(child);
+  }
+  const callers = page.sums.tallySome(own.filter((node) => nodes.parent[node]),
+    (node) => nodes.fn[nodes.parent[node]]);
+  const callees = page.sums.tallySome(below.sort((a, b) => a - b), (node) => nodes.fn[node]);
+  return Object.entries({'called by': callers, 'calls': callees}).flatMap(([title, found]) => {
+    const rows = found.filter(({group}) => group !== fn).slice(0, NEIGHBOUR_LIMIT).map((row) => {
+      const link = element('button', '', formatName(functions[row.group]));
+      link.onclick = () => page.change({selected: row.group});
+      return [costCell(row.total), element('td', 'text', link)];
+    });
     return rows.length ? [smallTable(['total', title], rows)] : [];
-  };
-  return [
-    ...table('called by', (above, below) => below === fn ? above : -1),
-    ...table('calls', (above, below) => above === fn ? below : -1),
-  ];
+  });
 }

@@ -103,10 +103,11 @@ class Graph {
     const left = Math.round(x);
     const filled = Math.max(Math.round(x + width) - left - (width > 3 ? 1 : 0), 1);
     const paint = !frame.parent ? 'group' : figures.paintOf(frame);
+    const fn = profile.functions[frame.fn];
     const isMatch = matches && matches[frame.fn];
     const opacity = isMatch ? 1 : matches ? 0.5 : frame.depth < this.zoomed.depth ? 0.55 : 1;
     context.globalAlpha = opacity;
-    context.fillStyle = colourOf(isMatch ? 'match' : paint, profile.functions[frame.fn]);
+    context.fillStyle = colourOf(isMatch ? 'match' : paint, filled > 2 ? fn : undefined);
     context.fillRect(left, y, filled, ROW_HEIGHT - 1);
     if (!isMatch && frame.parent) this.drawStates(context, frame, left + filled, y, filled);
     context.globalAlpha = Math.min(opacity + 0.25, 1);

@@ -98,13 +98,15 @@ class Sums {
    * Self and total costs by group. A sample counts once, however often its stack has the group.
    * @param {number} count of groups
    * @param {(node: number) => number} groupOf -1 for none
+   * @param {number[]} [some] the nodes to look at, in rising order; all by default
    */
-  tally(count, groupOf) {
+  tally(count, groupOf, some) {
     const {nodes, firstLeaf} = this.profile;
     const self = new Float64Array(count * PARTS);
     const total = new Float64Array(count * PARTS);
     const countedUntil = new Uint32Array(count);
-    for (let node = 1; node < nodes.count; node++) {
+    for (let i = 0; i < (some ? some.length : nodes.count - 1); i++) {
+      const node = some ? some[i] : i + 1;
       const group = groupOf(node);
       if (group < 0) continue;
       const from = firstLeaf[node];
@@ -114,6 +116,21 @@ class Sums {
       this.add(total, group, from, firstLeaf[nodes.end[node]]);
     }
     return {self, total};
+  }
+
+  /**
+   * The same for a few nodes, whose groups are any numbers; the largest total comes first.
+   * @param {number[]} some in rising order
+   * @param {(node: number) => number} groupOf
+   */
+  tallySome(some, groupOf) {
+    const groups = [...new Set(some.map(groupOf))];
+    const indexes = new Map(groups.map((group, index) => [group, index]));
+    const indexOf = (/** @type {number} */ node) => indexes.get(groupOf(node)) || 0;
+    const {self, total} = this.tally(groups.length, indexOf, some);
+    const size = (/** @type {{total: Cost}} */ row) => row.total.weight + row.total.before;
+    return groups.map((group, i) => ({group, self: costAt(self, i), total: costAt(total, i)}))
+      .filter(size).sort((a, b) => size(b) - size(a));
   }
 
   /**

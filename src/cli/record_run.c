@@ -130,6 +130,9 @@ static void announce(const struct run *run) {
                    description, run->child || settings->duration ? "" : "; Ctrl-C stops");
         free(description);
     }
+    const char *obstacle = target->kind == TARGET_COMMAND ? child_obstacle(run->child) : NULL;
+    if (obstacle)
+        print_note("%s", obstacle);
     if (settings->paused)
         print_note("paused: 'perch ctl start %d' begins sampling", (int)getpid());
 }

@@ -92,6 +92,10 @@ static void begin_counting(struct run *run) {
 
 static bool launch(struct run *run, struct error *error) {
     struct stat_session *session = run->session;
+    const char *obstacle =
+        run->child && session->target.kind == TARGET_COMMAND ? child_obstacle(run->child) : NULL;
+    if (obstacle)
+        print_note("%s", obstacle);
     run->start = run->last_cut = clock_monotonic() + run->settings->delay;
     if (!run->settings->delay)
         begin_counting(run);

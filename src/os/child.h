@@ -34,6 +34,8 @@ int interrupts_take(struct interrupts *interrupts, struct child *child);
 struct child *child_prepare(const struct interrupts *interrupts, const char *const *argv,
                             const string_vec *environment, struct error *error);
 int child_pid(const struct child *child);
+/* Why nothing of the command can be measured, if its file tells; else NULL. */
+const char *child_obstacle(const struct child *child);
 /* Lets it run, and waits for its exec. On failure, child_status is 126 or 127. */
 bool child_start(struct child *child, struct error *error);
 /* Whether it has ended; never blocks. */

@@ -84,6 +84,8 @@ static void take_task_change(struct recorder *recorder, const struct raw_event *
 }
 
 static void take_wall_event(struct recorder *recorder, const struct raw_event *event) {
+    if (event->tid == UINT32_MAX)
+        return; /* a thread that has been reaped leaves the CPU for the last time without an id */
     if (event->kind == RAW_SWITCH)
         waits_switch(&recorder->waits, event);
     else if (event->kind == RAW_WAIT_STACK)
@@ -144,7 +146,7 @@ struct recorder *recorder_new(const struct recorder_options *options, FILE *file
     recorder->modules = modules_new(&recorder->host, options->kallsyms, recorder->lines);
     tasks_init(&recorder->tasks, &recorder->host, recorder->modules, start);
     recorder->stacks = (struct stacks){&recorder->catalog, recorder->modules};
-    recorder->waits = (struct waits){&recorder->tasks, &recorder->stacks, options->wait_resolution,
+    recorder->waits = (struct waits){&recorder->tasks, &recorder->stacks, options->wait_interval,
                                      options->rotates};
     begin_recording(recorder, file, start);
     return recorder;

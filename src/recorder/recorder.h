@@ -14,11 +14,11 @@ struct recorder_options {
     size_t event_count;
     const struct profile_property *properties;
     size_t property_count;
-    bool live;                /* the events are of this machine and of now, so /proc may be asked */
-    const char *kallsyms;     /* for the kernel's names, or NULL */
-    bool lines;               /* find source lines and inlined functions too */
-    bool rotates;             /* recorder_rotate will be called */
-    uint64_t wait_resolution; /* the sampler's */
+    bool live;              /* the events are of this machine and of now, so /proc may be asked */
+    const char *kallsyms;   /* for the kernel's names, or NULL */
+    bool lines;             /* find source lines and inlined functions too */
+    bool rotates;           /* recorder_rotate will be called */
+    uint64_t wait_interval; /* the sampler's */
     const struct runtime_hints *hints; /* those that the command was given; or NULL */
     note_handler *on_note;             /* may be NULL */
     void *note_context;

@@ -81,7 +81,7 @@ static bool start_recorder(struct session *session, uint64_t start, struct error
         .kallsyms = "/proc/kallsyms",
         .lines = options->lines,
         .rotates = options->rotates,
-        .wait_resolution = session->sampler->wait_resolution,
+        .wait_interval = session->sampler->wait_interval,
         .hints = session->hints,
         .on_note = options->on_note,
         .note_context = options->note_context,

@@ -45,13 +45,15 @@ static void charge(struct waits *waits, struct thread *thread, uint64_t time) {
         .exact = wait->measured || !has_stack,
     };
     wait->charged_until = time;
-    if (wait->state == STATE_WAITING && time - wait->began < waits->resolution) {
+    if (wait->state == STATE_WAITING && time - wait->began < waits->look_interval * 5 / 4) {
         wait->owed += sample.weight;
         if (!has_stack)
             return;
-        sample.weight = wait->owed;
+        /* A catch stands for one look's time. Waits too brief to be caught stay owed, and end up
+         * without a stack rather than under their neighbour's. */
+        sample.weight = MIN_OF(wait->owed, MAX_OF(sample.weight, wait->look_weight));
         sample.exact = false;
-        wait->owed = 0;
+        wait->owed -= sample.weight;
     }
     if (!has_stack)
         sample.stack = no_stack(waits);
@@ -115,6 +117,7 @@ void waits_stack(struct waits *waits, const struct raw_event *event) {
     wait->stack = stacks_resolve(waits->stacks, thread, event);
     wait->segment = catalog_of(waits)->segment;
     wait->mode = event->sample.mode;
+    wait->look_weight = event->sample.weight;
     wait->has_stack = wait->measured = true;
     if (waits->keeps_stacks)
         save(waits, wait, event);
@@ -157,5 +160,7 @@ void waits_charge(struct waits *waits, uint64_t time, enum wait_cut cut) {
             waits_end_thread(waits, thread, time);
         else if (cut == WAITS_ALL || thread->wait.began + LONG_WAIT <= time)
             charge(waits, thread, time);
+        if (cut == WAITS_ALL)
+            write_owed(waits, thread, time);
     }
 }

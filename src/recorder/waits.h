@@ -1,6 +1,6 @@
 /* Real time: charges the time that a thread spends off the CPU to the stack where it left. A wait
- * is measured from switch to switch, so it is exact. Where stacks are polled, the short waits that
- * were missed go to the next short one that is caught, as an estimate. */
+ * is measured from switch to switch, so it is exact. Where stacks are polled, a short wait that is
+ * caught stands for those that were missed, as an estimate. */
 #ifndef PERCH_RECORDER_WAITS_H
 #define PERCH_RECORDER_WAITS_H
 
@@ -9,8 +9,8 @@
 struct waits {
     struct tasks *tasks;
     struct stacks *stacks;
-    uint64_t resolution; /* see sampler.wait_resolution */
-    bool keeps_stacks;   /* because segments will end during waits */
+    uint64_t look_interval; /* see sampler.wait_interval */
+    bool keeps_stacks;      /* because segments will end during waits */
 };
 
 void waits_switch(struct waits *waits, const struct raw_event *event);

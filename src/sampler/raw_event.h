@@ -28,7 +28,7 @@ struct raw_sample {
     uint32_t event;
     enum thread_state state;
     enum cpu_mode mode;
-    uint64_t weight;
+    uint64_t weight; /* for a RAW_WAIT_STACK that was polled, the time since the look before */
     bool exact;
     /* For RAW_WAIT_STACK read from outside: when reading began. It holds only if the thread has
      * been waiting since. 0 for one taken at the switch itself. */

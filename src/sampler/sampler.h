@@ -31,8 +31,8 @@ struct sampler {
     VEC(struct profile_event) events;
     int fd;            /* readable when there is much to drain; or -1 */
     uint64_t interval; /* drain at least this often; 0 if it does not matter */
-    /* If only some waits get a stack, a wait this long is sure to; else 0. */
-    uint64_t wait_resolution;
+    /* If the stacks of waits are polled, how often; else 0. */
+    uint64_t wait_interval;
 };
 
 struct sampler_kind {

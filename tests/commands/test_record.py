@@ -176,3 +176,9 @@ def test_notes_do_not_end_up_in_the_recording_when_standard_error_is_closed(perc
     assert perch.record(shares, 0.02, under=("sh", "-c", 'exec "$0" "$@" <&- 2>&-')).info()[
         "complete"
     ]
+
+
+def test_a_command_that_gains_privileges_is_named_as_out_of_reach(root_perch, ordinary_perch):
+    program = root_perch.compile("shares.c")
+    program.chmod(0o2755)
+    assert "set-gid" in ordinary_perch.record(program, 0.01).result.stderr

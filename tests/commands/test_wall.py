@@ -1,6 +1,7 @@
 """Real time: threads are charged for their waits, at the stack where they wait."""
 
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -41,12 +42,17 @@ def test_waiting_for_a_cpu_is_told_apart(request, user, program):
 
 
 @USERS
-def test_short_waits_are_shared_out_fairly(request, user, program):
+def test_short_waits_get_their_own_time_and_not_their_neighbours(request, user, program):
     recording = request.getfixturevalue(user).record(program, "naps", flags=("--wall",))
     stacks = recording.stacks("--state", "waiting")
-    assert stacks.share("main", "naps") > 80, stacks
-    true_share = float(recording.result.stdout)
-    assert stacks.through("naps").share("short_nap") == pytest.approx(true_share, abs=12)
+    # Each nap is the time asked for, and on a busy machine a queue for the CPU, which an ordinary
+    # user cannot see into.
+    asked = {"short_nap": 1200 * 0.0003, "long_nap": 1200 * 0.0015}
+    taken = dict(zip(asked, map(float, recording.result.stdout.split())))
+    for nap in asked:
+        assert 0.4 * asked[nap] < stacks.through("main", nap).total / 997 < 1.3 * taken[nap] + 0.1
+    assert recording.stacks().total / 997 == pytest.approx(sum(taken.values()), rel=0.1)
+    assert user == "ordinary_perch" or stacks.share("main", "naps") > 95
 
 
 @pytest.mark.parametrize("flags", [("-O0",), ("-fno-omit-frame-pointer",), ("-m32",)], ids=" ".join)
@@ -104,3 +110,12 @@ def test_postgres_lock_waits_stand_apart_from_idle_daemons(request, user, postgr
         assert waits.through(daemon).share("WaitEventSetWait") > 90
     assert waits.percent(waits.whole()) > 85
     assert "XactLockTableWait" in recording.read("report")
+
+
+def test_threads_that_end_in_a_cgroup_wait_no_longer(root_perch, cgroup):
+    server = Served(partial(cgroup.spawn, root_perch), root_perch.compile("served.c"), "churns")
+    recorder = Attached(root_perch, "--wall", "-a", "-G", cgroup.name)
+    server.work()
+    rows = recorder.finish().report("--sort", "pid,tid", "--state", "waiting")["rows"]
+    assert {row["pid"] for row in rows} == {server.pid}
+    assert max(row["tid"] for row in rows) < 2**31

@@ -34,14 +34,14 @@ static double wall_seconds(void) {
 NAP(short_nap, 300)
 NAP(long_nap, 1500)
 
-/* Prints the share of the short ones. */
+/* Prints how long each kind took. */
 FRAME void naps(void) {
     double short_time = 0, long_time = 0;
     for (int i = 0; i < 1200; i++) {
         short_time += short_nap();
         long_time += long_nap();
     }
-    printf("%f\n", 100 * short_time / (short_time + long_time));
+    printf("%f %f\n", short_time, long_time);
 }
 
 int main(int argc, char **argv) {

@@ -175,6 +175,18 @@ int child_pid(const struct child *child) {
     return child->pid;
 }
 
+const char *child_obstacle(const struct child *child) {
+    char *path = child_find_program(child->name);
+    struct stat status;
+    bool gains_privileges = path && stat(path, &status) == 0 &&
+                            ((status.st_mode & S_ISUID && status.st_uid != geteuid()) ||
+                             (status.st_mode & S_ISGID && status.st_gid != getegid()));
+    free(path);
+    return gains_privileges ? "the command is set-uid or set-gid, so the kernel lets nothing of it "
+                              "be measured: run perch as its owner"
+                            : NULL;
+}
+
 bool child_start(struct child *child, struct error *error) {
     int errnum = 0;
     bool failed = send(child->channel, "", 1, MSG_NOSIGNAL) == 1 &&

@@ -15,9 +15,12 @@ struct output {
 };
 
 static int create_temporary(struct output *output) {
-    /* A link is followed, so that the file that it names is replaced and the link stays. */
-    char *real = realpath(output->path, NULL);
+    /* A link is followed, so that the file that it names is replaced and the link stays. Unlike
+     * realpath, stat refuses one that a stranger has planted in a shared folder. */
     struct stat status;
+    if (stat(output->path, &status) != 0 && errno == EACCES)
+        return -1;
+    char *real = realpath(output->path, NULL);
     if (real && lstat(output->path, &status) == 0 && S_ISLNK(status.st_mode)) {
         free(output->path);
         output->path = xstrdup(real);

@@ -139,7 +139,7 @@ static bool add_wall_channels(struct perf_sampler *self, struct error *error) {
         add_channel(self, CHANNEL_WAIT_STACKS, &context_switches, attr);
     } else {
         self->sampler.interval = POLL_INTERVAL;
-        self->sampler.wait_resolution = POLL_INTERVAL + POLL_INTERVAL / 4;
+        self->sampler.wait_interval = POLL_INTERVAL;
     }
     return true;
 }

@@ -82,7 +82,7 @@ static bool keep_event(struct perf_sampler *self, struct channel *channel, uint6
     case RAW_TALLY:
         return keep_tally(self, channel, event);
     case RAW_SWITCH:
-        if (self->sampler.wait_resolution && self->enabled)
+        if (self->sampler.wait_interval && self->enabled)
             waits_note_switch(self, event);
         return event->pid != 0;
     case RAW_FORK:
@@ -165,7 +165,7 @@ static uint64_t drain(struct sampler *sampler) {
     uint64_t now = clock_monotonic();
     drain_task_rings(self);
     counters_add_probes(self);
-    waits_poll(self);
+    waits_poll(self, now);
     vec_each (rings, &self->rings)
         if (rings->sampled)
             ring_drain(&rings->samples, self->spare_record, take_record, self);

@@ -67,6 +67,7 @@ struct perf_sampler {
     bool probes_were_late;
 
     struct map switches; /* from tid to its last switch, while waits are polled */
+    uint64_t looked_at;
     struct buffer stack_bytes;
     bool told_stacks_denied;
 };
@@ -88,7 +89,7 @@ void counters_add_probes(struct perf_sampler *self);
 
 /* wait_polling.c: stacks of waits, where the kernel may not be asked for them. */
 void waits_note_switch(struct perf_sampler *self, const struct raw_event *event);
-void waits_poll(struct perf_sampler *self);
+void waits_poll(struct perf_sampler *self, uint64_t now);
 /* For the threads that were asleep when sampling began. */
 void waits_read_all(struct perf_sampler *self);
 

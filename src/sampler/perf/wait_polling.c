@@ -14,11 +14,13 @@ void waits_note_switch(struct perf_sampler *self, const struct raw_event *event)
         map_put(&self->switches, key_of(event), event->time << 1 | (event->state == STATE_WAITING));
 }
 
-static void read_stack(struct perf_sampler *self, int pid, int tid) {
+static void read_stack(struct perf_sampler *self, int pid, int tid, uint64_t since_last_look) {
     struct raw_event event;
     enum blocked_outcome outcome = blocked_thread_read(pid, tid, &self->stack_bytes, &event);
-    if (outcome == BLOCKED_READ)
+    if (outcome == BLOCKED_READ) {
+        event.sample.weight = since_last_look;
         raw_emit(self->sink, &event);
+    }
     if (outcome == BLOCKED_DENIED && !self->told_stacks_denied) {
         raw_emit_note(self->sink, "some waits have no stack, as perch may not trace their process: "
                                   "start it under perch, or run perch as root");
@@ -26,10 +28,12 @@ static void read_stack(struct perf_sampler *self, int pid, int tid) {
     }
 }
 
-void waits_poll(struct perf_sampler *self) {
+void waits_poll(struct perf_sampler *self, uint64_t now) {
+    uint64_t since_last_look = self->looked_at ? now - self->looked_at : 0;
+    self->looked_at = now;
     map_each (entry, &self->switches)
         if (entry->value & WANTS_STACK)
-            read_stack(self, (int)(entry->key >> 32), (int)(uint32_t)entry->key);
+            read_stack(self, (int)(entry->key >> 32), (int)(uint32_t)entry->key, since_last_look);
     map_free(&self->switches);
 }
 
@@ -42,6 +46,6 @@ void waits_read_all(struct perf_sampler *self) {
     task_list tasks = {0};
     target_list_tasks(&target, &tasks);
     vec_each (task, &tasks)
-        read_stack(self, task->pid, task->tid);
+        read_stack(self, task->pid, task->tid, 0);
     vec_free(&tasks);
 }

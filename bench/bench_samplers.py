@@ -29,8 +29,11 @@ def compare(bench: Bench, depth: int, library: str) -> None:
         gap(bench, record("signal"), depth),
         gap(bench, [], depth, gperftools),
         gap(bench, record("ptrace"), depth),
-        rounds=2 * ROUNDS + 1,
+        rounds=4 * ROUNDS + 1,
     )
+    if not all((tick, signal, peer, ptrace)):
+        bench.left_out(f"a sample {depth} frames deep", "the machine is too busy")
+        return
     ours, theirs = signal - tick, peer - tick
     costs = (f"{ours:.1f} µs", f"gperftools {theirs:.1f} µs", f"{theirs / ours:.1f}x")
     bench.add(Row(f"a sample by signal, {depth} frames deep", *costs, "1x", ours <= theirs))

@@ -1,12 +1,13 @@
 /* interruptions DEPTH: reads the clock in a loop, that many frames deep, and prints how long it was
  * typically kept from that, in nanoseconds: the median over the kernel's ticks of the longest gap
- * in each. Such costs are far below the noise of a program's running time. */
+ * in each. Such costs are far below the noise of a program's running time. It prints 0 if the
+ * machine is too busy to tell. */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
-enum { TICKS = 250, DESCHEDULED = 500000, FRAME_SIZE = 200 };
+enum { TICKS = 100, DESCHEDULED = 500000, FRAME_SIZE = 200 };
 
 static int64_t nanoseconds(struct timespec time) {
     return time.tv_sec * 1000000000 + time.tv_nsec;
@@ -35,12 +36,13 @@ static int64_t typical_gap(void) {
     static int64_t gaps[TICKS];
     struct timespec tick;
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
-    for (int count = 0; count < TICKS;) {
+    int count = 0;
+    for (int tries = 0; count < TICKS && tries < 4 * TICKS; tries++) {
         gaps[count] = longest_gap(nanoseconds(tick));
         count += gaps[count] < DESCHEDULED;
     }
-    qsort(gaps, TICKS, sizeof *gaps, ascending);
-    return gaps[TICKS / 2];
+    qsort(gaps, (size_t)count, sizeof *gaps, ascending);
+    return count < TICKS / 5 ? 0 : gaps[count / 2];
 }
 
 __attribute__((noinline)) static int64_t descend(long depth) {

@@ -61,7 +61,7 @@ static uint64_t real_rate(const struct choice *choice, const struct sampler *sam
     if (choice->on_tick)
         clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     uint64_t period = MAX_OF(sampler->events.items[0].period, (uint64_t)tick.tv_nsec);
-    return (SECOND + period / 2) / period;
+    return period ? (SECOND + period / 2) / period : 0;
 }
 
 static void announce(const struct attempt *attempt, const struct choice *choice,

@@ -21,7 +21,7 @@ def guest(module_perch):
         blocks="as_user perch record -o blocks.data ./signals passes_on",
         ptrace=f"{YAMA} as_user perch record -o ptrace.data ./static 0.6",
         library="as_user ./phases one_thread",
-        refused="as_user sh -c 'sleep 9 & perch record -o refused.data -p $!'",
+        refused="as_user sh -c 'sleep 9 & perch record -o refused.data -p $!; exit $?'",
     )
     return machine
 

@@ -4,12 +4,16 @@
 #include <elf.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
-#include <sys/user.h>
 
 #define SVC_0 UINT32_C(0xd4000001)
 
+/* The kernel's layout, spelled out so that this file can be checked on any machine. */
+struct saved_registers {
+    uint64_t regs[ARM64_SP], sp, pc, flags;
+};
+
 bool registers_read(int tid, struct registers *registers, bool *in_system_call) {
-    struct user_regs_struct saved;
+    struct saved_registers saved;
     struct iovec place = {&saved, sizeof saved};
     if (ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &place) != 0 || place.iov_len != sizeof saved)
         return false;

@@ -51,7 +51,7 @@ struct record {
     uint64_t time;
     uint32_t size; /* of the bytes that follow */
     uint32_t parent_pid, gap;
-    char name[AREA_NAME_SIZE]; /* the thread's; for a gap, the program's */
+    char name[AREA_NAME_SIZE]; /* the thread's, or "" for as before; for a gap, the program's */
     /* A sample's. */
     int32_t cpu;
     uint32_t in_system, beyond;

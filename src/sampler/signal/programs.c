@@ -93,7 +93,7 @@ void programs_take(struct programs *programs, const struct record *record, struc
         struct raw_event event = event_from(record, RAW_EXIT);
         raw_emit(programs->sink, &event);
         map_remove(&program->names, record->tid);
-    } else if (record->kind != RECORD_MAPPINGS) {
+    } else if (record->kind != RECORD_MAPPINGS && *record->name) {
         take_name(programs, program, record);
     }
 }

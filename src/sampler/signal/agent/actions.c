@@ -2,6 +2,8 @@
  * back to it, and carried out for each SIGPROF that the agent's timers did not send. */
 #include "sampler/signal/agent/agent.h"
 
+#include <errno.h>
+
 /* The C library's own, which no sanitizer stands in front of. */
 int __sigaction(int signal, const struct sigaction *action, struct sigaction *old);
 
@@ -68,10 +70,13 @@ static void pass_on(siginfo_t *info, ucontext_t *context) {
 }
 
 static void handle(int signal, siginfo_t *info, void *context) {
-    if (timer_sent(info))
-        take_sample(info, context);
-    else
+    if (!timer_sent(info)) {
         pass_on(info, context);
+        return;
+    }
+    int errnum = errno;
+    take_sample(info, context);
+    errno = errnum;
 }
 
 void action_install(void) {

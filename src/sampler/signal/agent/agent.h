@@ -37,6 +37,8 @@
 #define DECLARE_POINTER(name) __typeof__(name) *name; /* NOLINT(*-macro-parentheses) */
 struct originals {
     WRAPPED_FUNCTIONS(DECLARE_POINTER)
+    /* The C library's own way to the vDSO, in which no sanitizer stands; may be NULL. */
+    int (*clock_gettime)(clockid_t clock, struct timespec *time);
 };
 
 /* The functions that the program would have called without the agent. */
@@ -67,13 +69,17 @@ void agent_retire(void);
 
 static inline uint64_t read_clock(clockid_t clock) {
     struct timespec now = {0};
-    raw_call(SYS_clock_gettime, clock, &now);
+    if (clock == CLOCK_MONOTONIC && originals()->clock_gettime)
+        originals()->clock_gettime(clock, &now);
+    else
+        raw_call(SYS_clock_gettime, clock, &now);
     return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
 }
 
 /* records.c */
 
-/* Room for `size` bytes after the record, whose header is filled in; NULL if there is none. */
+/* Room for `size` bytes after the record, whose header is filled in but for the name; NULL if there
+ * is none. */
 struct record *record_begin(enum record_kind kind, int tid, size_t size);
 void record_commit(struct record *record);
 /* A record with nothing but a header. */
@@ -90,7 +96,7 @@ struct thread {
     _Atomic bool taken;
     _Atomic bool has_timer;
     bool starts_blocked; /* SIGPROF, as the program sees it */
-    bool sampled;
+    uint64_t samples;
     int tid, timer;
     void *(*start)(void *);
     void *argument;

@@ -8,22 +8,31 @@ struct chunk {
     uint64_t words[4];
 } __attribute__((packed, may_alias));
 
+/* The kernel's layout, spelled out so that this file can be checked on any machine. */
+struct saved_registers {
+    uint64_t fault_address, regs[ARM64_SP], sp, pc;
+} __attribute__((may_alias));
+
+static const struct saved_registers *saved(const ucontext_t *context) {
+    return (const struct saved_registers *)&context->uc_mcontext;
+}
+
 void context_read(const ucontext_t *context, struct registers *registers) {
     registers->arch = ARCH_ARM64;
     registers->known = 0;
-    registers->pc = context->uc_mcontext.pc;
+    registers->pc = saved(context)->pc;
     for (unsigned i = 0; i < ARM64_SP; i++)
-        registers_set(registers, i, context->uc_mcontext.regs[i]);
-    registers_set(registers, ARM64_SP, context->uc_mcontext.sp);
+        registers_set(registers, i, saved(context)->regs[i]);
+    registers_set(registers, ARM64_SP, saved(context)->sp);
 }
 
 uintptr_t context_sp(const ucontext_t *context) {
-    return context->uc_mcontext.sp;
+    return saved(context)->sp;
 }
 
 /* The page before pc's may be unmapped. */
 bool context_follows_system_call(const ucontext_t *context) {
-    uint64_t pc = context->uc_mcontext.pc;
+    uint64_t pc = saved(context)->pc;
     return pc % SMALLEST_PAGE && pc % 4 == 0 && ((const uint32_t *)pc)[-1] == SVC_0;
 }
 

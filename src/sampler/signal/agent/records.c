@@ -52,7 +52,6 @@ struct record *record_begin(enum record_kind kind, int tid, size_t size) {
     record->size = 0;
     record->time = read_clock(CLOCK_MONOTONIC);
     record->name[0] = '\0';
-    raw_call(SYS_prctl, PR_GET_NAME, record->name);
     return record;
 }
 
@@ -71,7 +70,11 @@ static void record_abandon(const struct record *record) {
 }
 
 static struct record *begin_here(enum record_kind kind, size_t size) {
-    return agent_is_active() ? record_begin(kind, (int)raw_call(SYS_gettid), size) : NULL;
+    struct record *record =
+        agent_is_active() ? record_begin(kind, (int)raw_call(SYS_gettid), size) : NULL;
+    if (record)
+        raw_call(SYS_prctl, PR_GET_NAME, record->name);
+    return record;
 }
 
 void tell(enum record_kind kind, int parent_pid) {

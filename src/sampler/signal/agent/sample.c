@@ -3,6 +3,7 @@
 #include "sampler/signal/agent/agent.h"
 #include "sampler/signal/agent/context.h"
 
+#include <sched.h>
 #include <sys/uio.h>
 
 /* The caller's time in user mode, which the kernel advances at each tick that finds it there. */
@@ -11,6 +12,7 @@
 #define LONGEST_DELAY (32 * MILLISECOND)
 
 enum {
+    SAMPLES_BETWEEN_NAMES = 8, /* threads mostly take their names as they begin */
     STACK_LIMIT = AREA_GROUP_SIZE - sizeof(struct record),
     OTHER_STACK_LIMIT = 16 * AREA_BLOCK_SIZE - sizeof(struct record),
 };
@@ -59,9 +61,10 @@ static void write_sample(struct thread *thread, const ucontext_t *context, uint6
     context_read(context, &record->registers);
     record->periods = periods;
     record->in_system = in_system;
-    record->cpu = NO_CPU;
-    raw_call(SYS_getcpu, &record->cpu);
-    thread->sampled = true;
+    record->cpu = sched_getcpu();
+    if (thread->samples < SAMPLES_BETWEEN_NAMES || thread->samples % SAMPLES_BETWEEN_NAMES == 0)
+        raw_call(SYS_prctl, PR_GET_NAME, record->name);
+    thread->samples++;
     agent.samples++;
     record_commit(record);
 }

@@ -12,6 +12,7 @@ const struct originals *originals(void) {
     if (!complete) {
 #define FIND(name) found.name = dlsym(RTLD_NEXT, #name);
         WRAPPED_FUNCTIONS(FIND)
+        found.clock_gettime = dlsym(RTLD_NEXT, "__clock_gettime");
         complete = true;
     }
     return &found;

@@ -38,7 +38,7 @@ static void end_thread(void *slot) {
         return;
     timer_stop(thread);
     own_thread = NULL;
-    if (thread->sampled)
+    if (thread->samples)
         tell(RECORD_THREAD_END, 0);
     signal_stack_remove(thread);
     thread->taken = false;

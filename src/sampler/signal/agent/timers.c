@@ -44,7 +44,7 @@ void timer_prepare(struct thread *thread) {
     struct sigevent event = {
         .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGPROF, .sigev_value.sival_ptr = &agent};
     event._sigev_un._tid = thread->tid = (int)raw_call(SYS_gettid);
-    thread->sampled = false;
+    thread->samples = 0;
     thread->user_time = thread->cpu_time = 0;
     thread->rest =
         (struct itimerspec){to_timespec(agent.area->period), to_timespec(first_period())};

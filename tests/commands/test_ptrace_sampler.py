@@ -137,9 +137,10 @@ def test_real_time_goes_to_the_stacks_that_wait(box, sampler):
     assert 1.3 < time("waiting", "idle") / 50 <= duration
 
 
-def test_where_nothing_works_each_reason_is_given(box):
+@pytest.mark.parametrize("errno", ["EPERM", "KILL"])
+def test_where_nothing_works_each_reason_is_given(box, errno):
     static = box.compile("shares.c", "-static", output="static")
-    (line,) = box.record(static, also="ptrace", status=125).result.stderr.splitlines()
+    (line,) = box.record(static, also="ptrace", errno=errno, status=125).result.stderr.splitlines()
     for part in ("perf: ", "perf_event_open", "signal: static is linked", "refuses ptrace"):
         assert part in line
 

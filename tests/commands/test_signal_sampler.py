@@ -9,7 +9,7 @@ import pytest
 from support.confined import box_fixture, notes, seconds  # noqa: F401
 from support.harness import WORKLOADS, wait_until
 
-ITIMER = {"also": "timer_create"}
+ITIMER = {"also": "timer_create", "errno": "KILL"}
 
 
 def scenario(box, name, **options):

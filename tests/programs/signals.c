@@ -154,8 +154,17 @@ static void blocks_directly(void) {
     syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &all, NULL, sizeof all);
 }
 
+/* As another profiler's unwinder does. */
+static void count_undisturbed(int signal) {
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &before);
+    count(signal);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+}
+
 static void own_timer(void) {
-    signal(SIGPROF, count);
+    sigaction(SIGPROF, &(struct sigaction){.sa_handler = count_undisturbed}, NULL);
     setitimer(ITIMER_PROF, &(struct itimerval){{0, 50000}, {0, 50000}}, NULL);
     while (handled < 6)
         BURN(0.001);

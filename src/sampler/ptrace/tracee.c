@@ -1,5 +1,6 @@
 #include "sampler/ptrace/tracee.h"
 
+#include "event/permissions.h"
 #include "os/file.h"
 #include "os/proc.h"
 #include "os/process_memory.h"
@@ -40,9 +41,6 @@ static bool explain_refusal(int tid, int errnum, struct error *error) {
     long tracer = status_number(tid, "TracerPid");
     if (errnum == ESRCH)
         return error_set(error, "process %d has ended", tid);
-    /* The kernel itself would say that there is no such process. */
-    if (ptrace(PTRACE_SEIZE, 0, 0, 0) != 0 && errno != ESRCH)
-        return error_system(error, errnum, "a seccomp filter refuses ptrace");
     if (tracer)
         return error_set(error, "process %d is being traced already, by %ld", tid, tracer);
     if (status_number(tid, "Uid") != (long)getuid())
@@ -58,6 +56,8 @@ static bool explain_refusal(int tid, int errnum, struct error *error) {
 }
 
 bool tracee_try(int tid, struct error *error) {
+    if (permissions_filter_refuses(SYS_ptrace))
+        return error_set(error, "a seccomp filter refuses ptrace");
     struct trial trial = {tid};
     pthread_t thread;
     int errnum = pthread_create(&thread, NULL, seize_and_end, &trial);

@@ -68,6 +68,7 @@ struct area {
     uint64_t period;
     uint32_t group_count;
     bool follows_children;
+    bool timers_refused, reading_refused; /* by a seccomp filter, which might kill for a try */
     int recorder_pid;
     char agent_path[AREA_PATH_SIZE], area_path[AREA_PATH_SIZE];
     struct file_identity agent_file, loader, pid_namespace;

@@ -1,6 +1,7 @@
 #include "sampler/signal/host.h"
 
 #include "base/text.h"
+#include "event/permissions.h"
 #include "os/clock.h"
 
 #include <errno.h>
@@ -8,6 +9,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define LAUNCH_PATIENCE (250 * MILLISECOND)
@@ -57,7 +59,7 @@ static void close_files(struct agent_host *host) {
 
 static bool create_files(struct agent_host *host, struct error *error) {
     int errnum = 0;
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
+    for (size_t i = permissions_filter_refuses(SYS_memfd_create); i < COUNT_OF(places); i++) {
         if ((host->agent_fd = create_file(places[i], "perch-agent")) >= 0 &&
             (host->area_fd = create_file(places[i], "perch-samples")) >= 0 &&
             write_agent(host->agent_fd) && map_area(host))

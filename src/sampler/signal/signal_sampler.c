@@ -1,6 +1,7 @@
 #include "sampler/signal/signal_sampler.h"
 
 #include "base/text.h"
+#include "event/permissions.h"
 #include "os/clock.h"
 #include "sampler/signal/gaps.h"
 #include "sampler/signal/host.h"
@@ -8,11 +9,8 @@
 #include "sampler/watch/cpu_clock.h"
 #include "sampler/watch/wait_watch.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
-#include <sys/time.h>
-#include <time.h>
+#include <sys/syscall.h>
 
 #define DRAIN_INTERVAL (20 * MILLISECOND)
 #define LOOK_INTERVAL (4 * MILLISECOND + 151 * MICROSECOND)
@@ -143,13 +141,11 @@ static bool check_command(const char *name, const struct area *area, struct erro
            error_set(error, "%s %s, so nothing can be preloaded", path_basename(name), obstacle);
 }
 
-static bool check_timers(struct error *error) {
-    timer_t timer;
-    if (timer_create(CLOCK_THREAD_CPUTIME_ID, &(struct sigevent){.sigev_notify = SIGEV_NONE},
-                     &timer) == 0)
-        return timer_delete(timer) == 0;
-    return setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL) == 0 ||
-           error_system(error, errno, "neither timer_create nor setitimer works");
+static bool check_calls(struct area *area, struct error *error) {
+    area->timers_refused = permissions_filter_refuses(SYS_timer_create);
+    area->reading_refused = permissions_filter_refuses(SYS_process_vm_readv);
+    return !area->timers_refused || !permissions_filter_refuses(SYS_setitimer) ||
+           error_set(error, "a seccomp filter refuses both timer_create and setitimer");
 }
 
 static bool prepare(struct signal_sampler *self, const struct sampling_request *request,
@@ -158,7 +154,8 @@ static bool prepare(struct signal_sampler *self, const struct sampling_request *
         return false;
     if (request->target->kind != TARGET_COMMAND)
         return error_set(error, "it cannot enter a process that is already running");
-    return check_timers(error) && agent_host_open(&self->host, request->ring_size, error) &&
+    return agent_host_open(&self->host, request->ring_size, error) &&
+           check_calls(self->host.area, error) &&
            check_command(request->command[0], self->host.area, error);
 }
 

@@ -229,12 +229,12 @@ static void look_at_process(struct census *census, struct watched_process *proce
     vec_each (thread, &process->threads)
         if (now <= (*thread)->busy_until || (!process->whole && ran))
             any_ran |= look_at_thread(census, *thread, now);
-    bool in_doubt = process->unexplained > (int64_t)census->interval / 2 || (ran && !any_ran);
+    bool in_doubt = process->unexplained > (any_ran ? (int64_t)census->interval / 2 : 0);
     free_gone(census, process, !exists);
     if (process->whole && (in_doubt || process->needs_listing)) {
         add_threads(census, process, census->paused);
         look_at_idle(census, process, SIZE_MAX, now);
-        process->unexplained = 0;
+        process->unexplained = MIN_OF(process->unexplained, 0); /* threads are read later */
     } else if (ran && census->wall) {
         look_at_idle(census, process, IDLE_THREADS_A_LOOK, now);
     }

@@ -7,7 +7,7 @@
 
 #include <time.h>
 
-enum { READING_SHARE = 20 };
+enum { READING_SHARE = 40 };
 
 struct comparison {
     struct raw_sink sink, *out;

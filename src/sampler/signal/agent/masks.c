@@ -113,6 +113,9 @@ static int change_mask(mask_setter *setter, int how, const sigset_t *set, sigset
     bool concerns_us = block != NOT_BLOCKED || (set && sigismember(set, SIGPROF));
     if (!agent.area || !concerns_us || (set && !is_valid) || agent.retired)
         return setter(how, set, old);
+    /* Within a handler whose mask has it: the return from there will undo whatever is set now. */
+    if (block == NOT_BLOCKED && kernel_blocks())
+        return setter(how, set, old);
     if (!agent_is_at_home()) {
         settle_child();
         return setter(how, set, old);

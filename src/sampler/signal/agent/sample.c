@@ -30,7 +30,9 @@ static uint64_t periods_since_last(struct thread *thread, const siginfo_t *info)
 /* Nobody knows where a fiber's or a signal's stack ends, so the kernel does the reading. */
 static void copy_other_stack(struct record *record, uintptr_t sp) {
     struct iovec to = {record + 1, OTHER_STACK_LIMIT}, from = {(void *)sp, OTHER_STACK_LIMIT};
-    long size = raw_call(SYS_process_vm_readv, record->tid, &to, 1, &from, 1, 0);
+    long size = agent.area->reading_refused
+                    ? 0
+                    : raw_call(SYS_process_vm_readv, record->tid, &to, 1, &from, 1, 0);
     record->size = size > 0 ? (uint32_t)size : 0;
     record->beyond = size == OTHER_STACK_LIMIT ? TRUNCATION_STACK_LIMIT : TRUNCATION_OTHER_STACK;
 }

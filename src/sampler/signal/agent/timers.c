@@ -48,8 +48,9 @@ void timer_prepare(struct thread *thread) {
     thread->user_time = thread->cpu_time = 0;
     thread->rest =
         (struct itimerspec){to_timespec(agent.area->period), to_timespec(first_period())};
-    thread->has_timer = !agent.uses_itimer && raw_call(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID,
-                                                       &event, &thread->timer) == 0;
+    thread->has_timer =
+        !agent.uses_itimer && !agent.area->timers_refused &&
+        raw_call(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &thread->timer) == 0;
     if (!thread->has_timer) {
         thread->cpu_time = read_clock(CLOCK_THREAD_CPUTIME_ID);
         fall_back(thread);

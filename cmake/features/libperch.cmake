@@ -7,6 +7,8 @@ list(REMOVE_ITEM PERCH_SOURCES ${libperch_sources})
 
 add_library(libperch_objects OBJECT ${libperch_sources})
 target_include_directories(libperch_objects PRIVATE src include)
+# The keeper may outlive the thread in whose memory the stack protector's value lies.
+target_compile_options(libperch_objects PRIVATE -fno-stack-protector)
 set_target_properties(libperch_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
                                                   C_VISIBILITY_PRESET hidden)
 

@@ -1,5 +1,6 @@
 """What the recorder costs for each busy thread of javac, beside `perf record --call-graph dwarf`.
 
+The recorder also has a fixed cost, so the figures mean little unless the JVM gets a whole core.
 It takes the JDK in JAVA_HOME, or else that of the javac on the PATH.
 """
 
@@ -13,7 +14,7 @@ from pathlib import Path
 from common import PERCH, ROOT, Bench, Command, Row
 
 RATE = 997
-SECONDS = 10
+SECONDS = 20
 WARM_ROUNDS = 5
 GOAL = 5
 PERF_RECORD = ["perf", "record", "-q", "-F", str(RATE), "-e", "cpu-clock", "--call-graph", "dwarf"]
@@ -35,17 +36,12 @@ def compile_forever(bench: Bench, jdk: Path) -> Command:
     return [jdk / "bin/java", ROOT / "bench/programs/Recompiles.java", *options.split(), *files]
 
 
-def java_thread(pid: int) -> int:
-    """The launcher's first thread only waits for its namesake, which runs main."""
-    tasks = Path(f"/proc/{pid}/task").iterdir()
-    return max(int(task.name) for task in tasks if (task / "comm").read_text() == "java\n")
-
-
 def percent_of_a_core(recorder_seconds: float, samples: int) -> float:
     return 100 * recorder_seconds * RATE / samples
 
 
-def measure(bench: Bench, name: str, target: Command) -> None:
+def measure(bench: Bench, name: str, pid: int) -> None:
+    target: Command = ["-p", pid]
     cost = bench.cost([PERCH, "record", "-q", *target, "--duration", SECONDS])
     info = json.loads(bench.output([PERCH, "info", "--format", "json"]))
     ours = percent_of_a_core(cost.cpu_seconds, info["samples"])
@@ -67,8 +63,8 @@ def run(bench: Bench) -> None:
     with bench.start(compile_forever(bench, jdk), stdout=subprocess.PIPE) as java:
         try:
             assert java.stdout and java.stdout.readline()
-            measure(bench, "javac warming up, all threads", ["-p", java.pid])
+            measure(bench, "javac warming up", java.pid)
             assert all(java.stdout.readline() for _ in range(WARM_ROUNDS))
-            measure(bench, "javac warm, its Java thread", ["-t", java_thread(java.pid)])
+            measure(bench, "javac warm", java.pid)
         finally:
             java.kill()

@@ -36,6 +36,11 @@ static inline bool blob_is_compiled(const struct blob *blob) {
     return !blob->name;
 }
 
+static inline bool blob_is_deopt_handler(const struct blob *blob, uint64_t address) {
+    return address == blob->compiled.deopt_handlers[0] ||
+           address == blob->compiled.deopt_handlers[1];
+}
+
 /* Reads what tells the blob at `start` from any other that has been there. */
 bool blob_read_header(struct vm *vm, uint64_t start, struct blob *blob,
                       uint8_t header[STRUCT_SIZE_LIMIT]);

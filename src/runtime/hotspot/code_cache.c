@@ -80,13 +80,29 @@ static struct blob *read_current(struct vm *vm, uint64_t address, struct blob *k
     return vm->gone ? NULL : keep(vm, &fresh);
 }
 
+/* The count covers every compiled method, unless it is a stripped VM's and misses the sweeps. */
+static bool is_trusted(struct vm *vm, struct blob *blob) {
+    bool sweeps_unseen = vm->layout.jdk < 20 && !vm->symbols.sweeps;
+    uint64_t trust_time = sweeps_unseen ? 0 : blob_is_compiled(blob) ? INT64_MAX : TRUST_TIME;
+    return vm_trusts(vm, FREEABLE_CODE, &blob->tenure, trust_time);
+}
+
+struct blob *code_cache_find_call_site(struct vm *vm, uint64_t return_address) {
+    struct blob *blob = map_get_pointer(&vm->cache.call_sites, return_address);
+    return blob && is_trusted(vm, blob) ? blob : NULL;
+}
+
+void code_cache_add_call_site(struct blob *blob, uint64_t return_address) {
+    map_put_pointer(&blob->vm->cache.call_sites, return_address, blob);
+}
+
 static struct blob *find(struct vm *vm, uint64_t address) {
     const struct vm_cache *cache = &vm->cache;
     size_t index = search(cache, address);
     struct blob *blob = index < cache->blobs.count && cache->blobs.items[index].start <= address
                             ? cache->blobs.items[index].blob
                             : NULL;
-    if (blob && vm_trusts(vm, FREEABLE_CODE, &blob->tenure))
+    if (blob && is_trusted(vm, blob))
         return blob;
     const struct moment *moment = &vm->counts[FREEABLE_CODE].moment;
     if (vm->gone || (blob && moment->time <= blob->tenure.until))

@@ -6,4 +6,9 @@
 /* The blob whose code held `address` at the time of the sample; NULL if that cannot be known. */
 struct blob *code_cache_find(struct vm *vm, uint64_t address);
 
+/* The short way for most frames: a return address that has a record and a name, as it is met again.
+ * NULL means only that the long way must be taken. */
+struct blob *code_cache_find_call_site(struct vm *vm, uint64_t return_address);
+void code_cache_add_call_site(struct blob *blob, uint64_t return_address);
+
 #endif

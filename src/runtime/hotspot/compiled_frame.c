@@ -1,4 +1,5 @@
 /* Frames of compiled methods, and of the wrappers of native ones. */
+#include "runtime/hotspot/code_cache.h"
 #include "runtime/hotspot/frames.h"
 #include "runtime/hotspot/scopes.h"
 
@@ -8,7 +9,7 @@ enum { SAMPLES_TO_KEEP_CODE = 20 };
 /* Puts back the return address that the VM replaced, to deoptimise the frame when it is resumed. */
 static bool undo_deoptimisation(struct walk *walk, const struct blob *blob) {
     uint64_t *pc = &walk->registers.pc;
-    if (*pc != blob->compiled.deopt_handlers[0] && *pc != blob->compiled.deopt_handlers[1])
+    if (!blob_is_deopt_handler(blob, *pc))
         return true;
     walk->interrupted = false;
     return walk_read(walk, walk_sp(walk) + blob->compiled.original_pc_offset, pc) &&
@@ -74,6 +75,11 @@ static enum step leave_complete_frame(struct java_walk *java, const struct blob 
     return java_return(java, &caller, true);
 }
 
+enum step compiled_step_from_call_site(struct java_walk *java, struct blob *blob) {
+    walk_emit(java->walk, &blob->code, walk_address(java->walk) - blob->code_start);
+    return leave_complete_frame(java, blob);
+}
+
 enum step compiled_step(struct java_walk *java, struct blob *blob) {
     struct walk *walk = java->walk;
     if (!undo_deoptimisation(walk, blob))
@@ -83,6 +89,8 @@ enum step compiled_step(struct java_walk *java, struct blob *blob) {
     const struct scope *scope = scopes_find(blob, address, &has_record);
     if (java->after_java && !has_record && blob->compiled.pc_count)
         return walk_stop(walk, TRUNCATION_BAD_FRAME);
+    if (scope && has_record && !blob_is_deopt_handler(blob, address + 1))
+        code_cache_add_call_site(blob, address + 1);
     size_t depth = walk->frames.count;
     walk_emit(walk, scope ? &blob->code : &java->vm->unknown_code,
               scope ? address - blob->code_start : 0);

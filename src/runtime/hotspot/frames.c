@@ -35,12 +35,8 @@ static bool follows_call(struct blob *blob, uint64_t address) {
 }
 
 static bool is_return_into_blob(struct blob *blob, uint64_t address) {
-    const struct compiled *compiled = &blob->compiled;
-    if (blob_is_compiled(blob) &&
-        (address == compiled->deopt_handlers[0] || address == compiled->deopt_handlers[1] ||
-         scopes_has_record(blob, address)))
-        return true;
-    return follows_call(blob, address);
+    return blob_is_deopt_handler(blob, address) || scopes_has_record(blob, address) ||
+           follows_call(blob, address);
 }
 
 bool caller_is_credible(struct java_walk *java, const struct caller *caller) {
@@ -57,6 +53,8 @@ bool caller_is_credible(struct java_walk *java, const struct caller *caller) {
     if (!vm_heap_of(vm, pc - 1))
         return walk->finder->find(walk->finder, pc - 1) &&
                walk->machine->call_before(walk, pc).is_call;
+    if (code_cache_find_call_site(vm, pc))
+        return true;
     struct blob *blob = code_cache_find(vm, pc - 1);
     return blob && is_return_into_blob(blob, pc);
 }
@@ -105,7 +103,10 @@ static enum step step_frame(struct java_walk *java) {
     uint64_t address = walk_address(java->walk);
     if (vm_in_interpreter(vm, address))
         return interpreted_step(java);
-    struct blob *blob = code_cache_find(vm, address);
+    struct blob *blob = java->walk->interrupted ? NULL : code_cache_find_call_site(vm, address + 1);
+    if (blob)
+        return compiled_step_from_call_site(java, blob);
+    blob = code_cache_find(vm, address);
     if (blob)
         return blob_is_compiled(blob) ? compiled_step(java, blob) : stub_step(java, blob);
     walk_emit(java->walk, &vm->unknown_code, 0);

@@ -25,6 +25,7 @@ struct caller {
 
 /* Each emits the frame at the pc and goes to its caller. */
 enum step compiled_step(struct java_walk *java, struct blob *blob);
+enum step compiled_step_from_call_site(struct java_walk *java, struct blob *blob);
 enum step interpreted_step(struct java_walk *java);
 enum step stub_step(struct java_walk *java, struct blob *blob);
 

@@ -8,14 +8,27 @@
     "; its stacks follow frame pointers and are named from its perf map, if it has them " \
     "(-XX:+PreserveFramePointer, jcmd PID Compiler.perfmap)"
 
+/* A VM that has been this busy for this many settlings, and has freed nothing, is steady. */
+enum { BUSY_WALKS = 50, STEADY_SETTLINGS = 4 };
+
 struct hotspot {
     struct runtime runtime;
     enum vm_outcome state;
     struct vm vm;
+    bool is_reader;
+    uint64_t walks, unloadings; /* since the last settling, and at it */
+    unsigned steady_settlings;
 };
 
 static struct hotspot *hotspot_of(struct runtime *runtime) {
     return CONTAINER_OF(runtime, struct hotspot, runtime);
+}
+
+/* Prompt samples cost about 1% of a core. They matter while a VM is young, unloads classes, or is
+ * seldom sampled: a steady one has little left to learn, and its samples hurry each other along. */
+static void set_reader(struct hotspot *self, bool is_reader) {
+    self->runtime.process->host->readers += (unsigned)is_reader - (unsigned)self->is_reader;
+    self->is_reader = is_reader;
 }
 
 static bool has_ended(int pid) {
@@ -59,7 +72,7 @@ static struct runtime *claim(const struct runtime_process *process,
     *self = (struct hotspot){{process}, VM_NOT_READY, {process->pid, process->host}};
     if (binary_arch(mapping->binary) == ARCH_X86_64)
         vm_symbols_find(mapping->binary, mapping->bias, &self->vm.symbols);
-    process->host->readers++;
+    set_reader(self, true);
     if (process->was_running)
         try_to_open(self, false);
     return &self->runtime;
@@ -71,18 +84,28 @@ static bool step(struct runtime *runtime, struct walk *walk, const struct code_r
     if (!try_to_open(self, true) || walk->machine != &machine_x86_64 ||
         !vm_heap_of(&self->vm, walk_address(walk)))
         return false;
+    self->walks++;
     *step = frames_walk(&self->vm, walk);
     return true;
 }
 
 static void settle(struct runtime *runtime, bool last) {
     struct hotspot *self = hotspot_of(runtime);
-    if (self->state == VM_OPEN)
-        vm_tidy(&self->vm);
+    if (self->state != VM_OPEN) {
+        set_reader(self, self->state == VM_NOT_READY);
+        return;
+    }
+    vm_tidy(&self->vm);
+    uint64_t unloadings = turnover_count(&self->vm.counts[FREEABLE_CLASSES].history);
+    bool is_steady = self->walks >= BUSY_WALKS && unloadings == self->unloadings;
+    self->steady_settlings = is_steady ? self->steady_settlings + 1 : 0;
+    self->walks = 0;
+    self->unloadings = unloadings;
+    set_reader(self, !self->vm.gone && self->steady_settlings < STEADY_SETTLINGS);
 }
 
 static void free_hotspot(struct runtime *runtime) {
-    runtime->process->host->readers--;
+    set_reader(hotspot_of(runtime), false);
     vm_close(&hotspot_of(runtime)->vm);
     free(hotspot_of(runtime));
 }

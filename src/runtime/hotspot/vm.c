@@ -4,8 +4,7 @@
 
 #define CACHE_SIZE_LIMIT (48 * MIB)
 #define COPY_SIZE_LIMIT (8 * MIB)
-/* No count tells of a redefined class, or of a foreign call's stub, being freed. */
-#define TRUST_TIME (5 * SECOND)
+
 /* A running VM's first counts stand for the start of the recording if they are read this soon. */
 #define ATTACH_TIME SECOND
 
@@ -115,6 +114,8 @@ static void free_cache(struct vm_cache *cache) {
     vec_free(&cache->blobs);
     map_free(&cache->methods);
     map_free(&cache->scopes);
+    map_free(&cache->call_sites);
+    map_free(&cache->classes);
     *cache = (struct vm_cache){0};
 }
 
@@ -151,10 +152,8 @@ void vm_set_time(struct vm *vm, uint64_t time) {
     }
 }
 
-bool vm_trusts(struct vm *vm, enum freeable what, struct tenure *tenure) {
+bool vm_trusts(struct vm *vm, enum freeable what, struct tenure *tenure, uint64_t trust_time) {
     const struct moment *moment = &vm->counts[what].moment;
-    bool sweeps_unseen = what == FREEABLE_CODE && vm->layout.jdk < 20 && !vm->symbols.sweeps;
-    uint64_t trust_time = sweeps_unseen ? 0 : TRUST_TIME;
     return (vm->gone || moment->time <= tenure->until + trust_time) &&
            tenure_covers(tenure, moment);
 }

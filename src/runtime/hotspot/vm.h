@@ -3,11 +3,15 @@
 #define PERCH_RUNTIME_HOTSPOT_VM_H
 
 #include "base/intern.h"
+#include "base/units.h"
 #include "runtime/hotspot/layout.h"
 #include "runtime/hotspot/tenure.h"
 #include "runtime/runtime.h"
 
 enum { CODE_HEAP_LIMIT = 8 };
+
+/* No count tells of a redefined class, or of a foreign call's stub, being freed. */
+#define TRUST_TIME (5 * SECOND)
 
 struct code_heap {
     uint64_t start, end, segment_map;
@@ -36,6 +40,8 @@ struct vm_cache {
     VEC(struct blob_range) blobs; /* sorted, and apart */
     struct map methods;           /* by address */
     struct map scopes;            /* by their blob's compile id and their offset */
+    struct map call_sites;        /* the blob of each return address that has been named */
+    struct map classes;           /* by the address of their constant pool */
     struct stub_list *stubs;
 };
 
@@ -68,8 +74,9 @@ void vm_close(struct vm *vm);
 uint64_t vm_read_count(struct vm *vm, enum freeable what);
 /* Makes `time` that of every look-up from now on. */
 void vm_set_time(struct vm *vm, uint64_t time);
-/* Whether a thing in the cache can be used for the sample as it is. If not, read it again. */
-bool vm_trusts(struct vm *vm, enum freeable what, struct tenure *tenure);
+/* Whether a thing in the cache can be used for the sample as it is. If not, read it again. It is
+ * trusted for at most `trust_time` after it was last read. */
+bool vm_trusts(struct vm *vm, enum freeable what, struct tenure *tenure, uint64_t trust_time);
 /* Between samples: keeps the counts' history dense and the cache small. */
 void vm_tidy(struct vm *vm);
 

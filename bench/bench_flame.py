@@ -6,10 +6,13 @@ import statistics
 import sys
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 
 from common import PERCH, ROOT, ROUNDS, Bench, Row
 
 SAMPLES, STACKS, FUNCTIONS, THREADS = 1_000_000, 100_000, 20_000, 8
+ACTIONS = ("open", "zoom", "search", "invert", "range")
+GOALS = {"open": 2000, "zoom": 100}
 
 # Each action is timed until the browser has painted what it did.
 TIMED = """
@@ -58,6 +61,20 @@ def write_recording(folder: Path) -> None:
     synthetic.save(SimpleNamespace(folder=folder, open=str), segment)
 
 
+def page_cpu(driver: Any) -> float:
+    """The milliseconds that the page's own thread has run, which other load does not stretch."""
+    metrics = driver.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
+    return 1000 * float(next(item["value"] for item in metrics if item["name"] == "TaskDuration"))
+
+
+def timed(driver: Any, action: str) -> tuple[float, float]:
+    before = page_cpu(driver)
+    taken = driver.execute_async_script(TIMED, action)
+    if taken is None:
+        raise RuntimeError(f"{action} changed nothing on the page")
+    return taken, page_cpu(driver) - before
+
+
 def run(bench: Bench) -> None:
     sys.path.append(str(ROOT / "tests"))
     browser = importlib.import_module("support.browser")
@@ -66,19 +83,17 @@ def run(bench: Bench) -> None:
     page = bench.folder / "flame.html"
     bench.add(Row("flame of a million samples: writing",
                   f"{cost.seconds:.2f} s, {page.stat().st_size / 2**20:.1f} MB"))
-    times: dict[str, list[float]] = {
-        action: [] for action in ("open", "zoom", "search", "invert", "range")
-    }
+    results: dict[str, list[tuple[float, float]]] = {action: [] for action in ACTIONS}
     with browser.chromium() as driver:
+        driver.execute_cdp_cmd("Performance.enable", {"timeDomain": "threadTicks"})
         for _ in range(ROUNDS):
             browser.open_page(driver, page.as_uri())
-            times["open"].append(driver.execute_script(OPENED))
-            for action in list(times)[1:]:
-                taken = driver.execute_async_script(TIMED, action)
-                if taken is None:
-                    raise RuntimeError(f"{action} changed nothing on the page")
-                times[action].append(taken)
-    for action, results in times.items():
-        taken, goal = statistics.median(results), {"open": 2000, "zoom": 100}.get(action)
-        bench.add(Row(f"flame of a million samples: {action}", f"{taken:.0f} ms",
+            results["open"].append((driver.execute_script(OPENED), page_cpu(driver)))
+            for action in ACTIONS[1:]:
+                results[action].append(timed(driver, action))
+    for action, pairs in results.items():
+        taken, cpu = map(statistics.median, zip(*pairs))
+        goal = GOALS.get(action)
+        bench.add(Row(f"flame of a million samples: {action}",
+                      f"{taken:.0f} ms ({cpu:.0f} ms of the page's CPU)",
                       goal=f"under {goal} ms" if goal else "", met=taken < goal if goal else None))

@@ -92,7 +92,7 @@ def run(bench: Bench) -> None:
             for action in ACTIONS[1:]:
                 results[action].append(timed(driver, action))
     for action, pairs in results.items():
-        taken, cpu = map(statistics.median, zip(*pairs))
+        taken, cpu = (statistics.median(pair[part] for pair in pairs) for part in (0, 1))
         goal = GOALS.get(action)
         bench.add(Row(f"flame of a million samples: {action}",
                       f"{taken:.0f} ms ({cpu:.0f} ms of the page's CPU)",

@@ -1,4 +1,4 @@
-# The short way to CMake. Only demo, test and bench install packages.
+# The short way to CMake. Only the demos, test and bench install packages.
 JOBS ?= $(shell nproc)
 PREFIX ?= /usr/local
 PYTHON := /usr/bin/python3
@@ -12,7 +12,7 @@ define build
 	@MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS)
 endef
 
-.PHONY: all strict demo test test-unit test-commands lint format bench install clean
+.PHONY: all strict demo demo-rtos test test-unit test-commands lint format bench install clean
 .NOTPARALLEL:
 
 all:
@@ -26,6 +26,14 @@ demo:
 	@$(MAKE) --no-print-directory all
 	build/perch record -q -o build/demo.data -- sqlite3 :memory: -init workloads/tables.sql .quit
 	build/perch report --stdio --percent-limit 1 -i build/demo.data
+
+demo-rtos:
+	@scripts/install-packages build demo-rtos
+	@$(MAKE) --no-print-directory all
+	@$(MAKE) --no-print-directory -C firmware/demo OUT=../../build/demo-rtos
+	build/perch import build/demo-rtos/capture.bin --image build/demo-rtos/firmware.elf \
+	  -o build/demo-rtos/perch.data
+	build/perch report --stdio -i build/demo-rtos/perch.data
 
 test:
 	@scripts/install-packages build demo 'test*'

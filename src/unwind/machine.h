@@ -86,7 +86,7 @@ struct machine {
     bool (*leave_signal)(struct walk *walk);
 };
 
-extern const struct machine machine_x86_64, machine_i386, machine_arm64;
+extern const struct machine machine_x86_64, machine_i386, machine_arm64, machine_thumb;
 
 /* NULL if its stacks cannot be walked. */
 const struct machine *machine_for(enum arch arch);

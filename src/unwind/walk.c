@@ -10,6 +10,7 @@ const struct machine *machine_for(enum arch arch) {
         [ARCH_X86_64] = &machine_x86_64,
         [ARCH_I386] = &machine_i386,
         [ARCH_ARM64] = &machine_arm64,
+        [ARCH_THUMB] = &machine_thumb,
     };
     return machines[arch];
 }

@@ -108,9 +108,10 @@ const struct command import_command = {
     .summary = "turn another tool's profile into a recording",
     .usage = "FILE [--image ELF_OR_MAP] [-o FILE]",
     .description =
-        "Recognises perf.data, pprof and folded stacks by their content. Every reading command\n"
-        "takes these as they are; a recording is smaller, opens at once, and keeps its names when\n"
-        "the binaries are rebuilt or left behind.\n",
+        "Recognises perf.data, pprof, folded stacks and firmware captures by their content. "
+        "Reading\n"
+        "commands take the first three as they are; a recording is smaller, opens at once, and\n"
+        "keeps its names when the binaries are rebuilt or left behind.\n",
     .groups = groups,
     .run = run_import,
 };

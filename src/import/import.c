@@ -9,6 +9,7 @@
 /* Folded stacks have no mark of their own and claim any text, so they come last. */
 static const struct importer *const importers[] = {
     &perf_data_importer,
+    &capture_importer,
     &pprof_importer,
     &folded_importer,
 };
@@ -24,7 +25,11 @@ static bool is_recording(const struct buffer *head) {
     return !memcmp(head->items, FORMAT_MAGIC, MIN_OF(head->count, (size_t)FORMAT_MAGIC_SIZE));
 }
 
-static const struct importer *importer_for(const struct buffer *head, struct error *error) {
+static const struct importer *
+importer_for(const struct buffer *head, const struct import_options *options, struct error *error) {
+    /* A capture may begin anywhere in a long terminal log. */
+    if (options->image)
+        return &capture_importer;
     for (size_t i = 0; i < COUNT_OF(importers); i++)
         if (importers[i]->recognises(cursor_over(head->items, head->count)))
             return importers[i];
@@ -51,7 +56,7 @@ FILE *import_as_recording(FILE *input, const char *name, const struct import_opt
     if (good && gzip_unpacker.recognises(cursor_over(head.items, head.count)))
         good = convert(&input, &gzip_unpacker, options, error) && read_head(input, &head, error);
     if (good && !is_recording(&head))
-        good = convert(&input, importer_for(&head, error), options, error) &&
+        good = convert(&input, importer_for(&head, options, error), options, error) &&
                read_head(input, &head, error);
     vec_free(&head);
     if (good)

@@ -24,6 +24,6 @@ struct importer {
                 struct error *error);
 };
 
-extern const struct importer perf_data_importer, pprof_importer, folded_importer;
+extern const struct importer perf_data_importer, capture_importer, pprof_importer, folded_importer;
 
 #endif

@@ -1,14 +1,11 @@
 """The four workloads, beside `perf record --call-graph dwarf` at the same rate."""
 
 import json
-import os
 
 from common import BUILD, PERCH, WORKLOADS, Bench, Command, Row, median_of_alternating
 
-# As root, perf mounts tracefs for good unless it has mounts of its own.
-PERF = ["unshare", "--mount", "perf"] if os.geteuid() == 0 else ["perf"]
-PERF_RECORD = [*PERF, "record", "-q", "-F", "997", "-e", "cpu-clock", "--call-graph", "dwarf"]
-PERF_REPORT = [*PERF, "report", "--stdio", "--no-inline", "-i", "perf.data"]
+PERF_RECORD = ["perf", "record", "-q", "-F", "997", "-e", "cpu-clock", "--call-graph", "dwarf"]
+PERF_REPORT = ["perf", "report", "--stdio", "--no-inline", "-i", "perf.data"]
 LEAST_WHOLE = {"clang++": 96.5}
 
 
@@ -27,7 +24,7 @@ def compare_recordings(bench: Bench, name: str, command: Command) -> None:
     whole, least = 100 - 100 * info["truncated"] / info["samples"], LEAST_WHOLE.get(name, 99.5)
     bench.add(Row(f"{name}: stacks whole", f"{whole:.2f}%", goal=f"{least}%", met=whole >= least))
 
-    perf_samples = bench.output([*PERF, "script", "-G", "-F", "tid", "-i", "perf.data"]).count(
+    perf_samples = bench.output(["perf", "script", "-G", "-F", "tid", "-i", "perf.data"]).count(
         "\n"
     )
     ours = (bench.folder / "perch.data").stat().st_size / info["samples"]

@@ -137,8 +137,6 @@ def run(bench: Bench) -> None:
         bench.left_out("top -a", "it needs the right to make a cgroup")
         return
     perf_top = ["perf", "top", "-a", "-F", "47", "--call-graph", "dwarf", "-e", "cpu-clock"]
-    if os.geteuid() == 0:  # perf mounts tracefs by itself
-        perf_top = ["unshare", "-m", *perf_top]
     with busy_build(bench, mount) as (cgroup, jobs):
         ours, drawn = watch(bench, [PERCH, "top", "-a", "-G", cgroup], jobs, SECONDS)
         theirs, their_drawing = watch(bench, [*perf_top, "-G", cgroup], jobs, PEER_SECONDS)

@@ -1,6 +1,7 @@
 """Runs the benchmarks whose topics are given, or all, and prints one table."""
 
 import importlib
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -36,5 +37,13 @@ def main(topics: list[str]) -> int:
     return 0
 
 
+def enter_own_mounts() -> None:
+    """As root, perf would mount tracefs for the whole machine, and leave it."""
+    if os.geteuid() == 0 and not os.environ.get("BENCH_OWN_MOUNTS"):
+        command = ["unshare", "--mount", sys.executable, "-B", *sys.argv]
+        os.execvpe(command[0], command, {**os.environ, "BENCH_OWN_MOUNTS": "1"})
+
+
 if __name__ == "__main__":
+    enter_own_mounts()
     sys.exit(main(sys.argv[1:]))

@@ -106,7 +106,7 @@ def test_every_view_reads_it(perch, built):
     assert all(task in by_task for task in ("worker", "poller", "sleeper"))
     listing = recording.read("annotate", "heavy")
     assert re.search(r"%.*subs +r\d, #1", listing)
-    assert "heavy" in perch.run("diff", "perch.data", "perch.data", status=None).stdout
+    assert "heavy" in perch.run("diff", "perch.data", "perch.data").stdout
     recording.read("flame", "-o", "flame.html")
     assert "poll_kernel" in (perch.folder / "flame.html").read_text()
 
@@ -142,11 +142,20 @@ def test_commands_choose_tasks_while_they_run(perch):
     assert recording.info()["lost"] == 0 and notes(recording) == ""
 
 
+def test_hours_of_samples_overflow_no_counter(perch):
+    recording = imported(perch, run_cortex_m(perch.folder / "long", MAIN=IMAGES / "long_run.c"))
+    assert self_counts(recording) == {"usermain": 1100000} and recording.info()["lost"] == 0
+
+
+def test_tasks_without_names_go_by_their_functions(perch, built):
+    assert "sleeper_task" in imported(perch, built("x86")).read("report", "--sort", "thread")
+
+
 def test_budgets(perch):
     folder = run_cortex_m(perch.folder / "cost", MAIN=IMAGES / "cost.c")
     lines = (folder / "capture.bin").read_text().splitlines()
     cost = {name: int(value) for name, value in map(str.split, lines)}
-    assert 50 < cost["user"] <= 150
+    assert 50 < cost["user"] <= 150 and cost["system"] <= 350
     assert cost["places"] == 64 and cost["ram"] <= 1024
     parts = ["perch_rtos", "perch_save", "cortex_m", "tkernel", "tkernel_cortex_m"]
     sizes = output_of("arm-none-eabi-size", "-t", *(folder / f"{part}.o" for part in parts))

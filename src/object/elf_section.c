@@ -34,6 +34,15 @@ bool elf_section_allocate(struct buffer *contents, uint64_t size) {
 
 static bool read_stored(const struct binary *binary, const GElf_Shdr *header,
                         struct buffer *contents) {
+    size_t size;
+    const uint8_t *image = binary_image(binary, &size);
+    if (image) {
+        struct cursor rest = cursor_at(cursor_over(image, size), header->sh_offset);
+        const uint8_t *bytes = cursor_bytes(&rest, header->sh_size);
+        if (bytes)
+            buffer_append(contents, bytes, header->sh_size);
+        return !rest.failed;
+    }
     return elf_section_allocate(contents, header->sh_size) &&
            file_read_at(binary_fd(binary), header->sh_offset, contents->items, contents->count) ==
                contents->count;

@@ -105,7 +105,7 @@ def test_every_view_reads_it(perch, built):
     by_task = recording.read("report", "--stdio", "--sort", "thread")
     assert all(task in by_task for task in ("worker", "poller", "sleeper"))
     listing = recording.read("annotate", "heavy")
-    assert re.search(r"%.*subs +r\d, #1", listing)
+    assert re.search(r"%.*subs +r\d, #1", listing) and "damaged" not in listing
     assert "heavy" in perch.run("diff", "perch.data", "perch.data").stdout
     recording.read("flame", "-o", "flame.html")
     assert "poll_kernel" in (perch.folder / "flame.html").read_text()

@@ -146,9 +146,12 @@ def test_libraries_at_one_address_each_get_their_own_time(box):
 def test_short_lived_children_are_named_and_whole(box, how):
     launches, shares = box.compile("launches.c"), box.compile("shares.c")
     recording = box.record_unchanged(launches, how, 12, shares, 0.02)
-    whole = recording.stacks().whole().through("main", "forked" if how == "fork" else "work")
-    assert seconds(recording, whole) > 0.12
-    assert "[unknown]" not in recording.stacks().names()
+    stacks = recording.stacks()
+    whole = stacks.whole().through("main", "forked" if how == "fork" else "work")
+    assert stacks.percent(whole) > 50 and "[unknown]" not in stacks.names()
+    # How much of so short a life the ticks meet depends on the load; the rest must be stated.
+    seen = 1 - recording.info()["unseen_percent"] / 100
+    assert seconds(recording, stacks) / seen >= 12 * 0.02
 
 
 def test_children_shorter_than_a_tick_are_stated_as_unseen(box):

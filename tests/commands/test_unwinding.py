@@ -1,6 +1,8 @@
 """Stacks that are hard to walk are whole, or say that they are not."""
 
 import platform
+import re
+import subprocess
 
 import pytest
 from support.harness import TRUNCATED, WORKLOADS
@@ -74,8 +76,7 @@ def test_the_vdso_leads_to_main(perch, program):
     assert stacks.whole().through("main", "reads_clock").total == stacks.total
 
 
-@x86
-@pytest.mark.parametrize(
+BUILDS = pytest.mark.parametrize(
     "flags",
     [
         (),
@@ -87,14 +88,26 @@ def test_the_vdso_leads_to_main(perch, program):
     ],
     ids=" ".join,
 )
-def test_prologues_epilogues_and_stubs_lead_to_main(perch, flags):
+
+
+@x86
+@BUILDS
+def test_prologues_and_epilogues_lead_to_main(perch, flags):
     program = perch.compile("unwinding.c", *TIGHT, *flags)
     stacks = perch.record(program, "many_calls", flags=("-F", 10000)).stacks()
     assert_all_through(stacks, "tiny", "main", "many_calls", "tiny")
-    stubs = stacks.through("labs@plt")
-    assert (
-        stubs.total and stubs.ending("main", "many_calls", "tiny", "labs@plt").total == stubs.total
-    )
+
+
+@x86
+@BUILDS
+def test_a_stub_is_named_and_leads_to_main(perch, flags):
+    # Whether a timer ever lands in one instruction is up to the processor; a breakpoint does.
+    program = perch.compile("unwinding.c", *TIGHT, "-no-pie", *flags)
+    code = subprocess.check_output(["objdump", "--disassemble=tiny", program], text=True)
+    stub = re.findall(r"call +([0-9a-f]+) ", code)[-1]
+    events = ("-e", f"mem:0x{stub}:x:u", "-c", 100)
+    stubs = perch.record(program, "many_calls", flags=events).stacks()
+    assert stubs.whole().ending("main", "many_calls", "tiny", "labs@plt").total == stubs.total > 0
 
 
 def test_vfork_leads_to_main(root_perch, program):

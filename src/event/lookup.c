@@ -160,9 +160,10 @@ static bool parse_access(const char *text, uint32_t *access) {
 static bool parse_breakpoint(char *text, struct perf_event_attr *attr) {
     char *place = strsep(&text, ":"), *start = strsep(&place, "/");
     uint64_t address, size = HW_BREAKPOINT_LEN_4;
+    enum arch host = ARCH_HOST;
     if (!text_to_u64(start, &address) || !parse_access(text ? text : "rw", &attr->bp_type))
         return false;
-    if (attr->bp_type == HW_BREAKPOINT_X && ARCH_HOST == ARCH_X86_64)
+    if (attr->bp_type == HW_BREAKPOINT_X && host == ARCH_X86_64)
         size = sizeof(long);
     if (place && !text_to_u64(place, &size))
         return false;

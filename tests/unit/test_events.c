@@ -165,7 +165,8 @@ static void breakpoints(void **state) {
 }
 
 static void model_names(void **state) {
-    if (ARCH_HOST != ARCH_X86_64)
+    enum arch host = ARCH_HOST;
+    if (host != ARCH_X86_64)
         skip();
     const struct event *events = parse(*state, "L2_RQSTS:RFO_MISS:u,l2_rqsts.rfo_miss:c=2", 2);
     /* Event 0x24 with mask 0x22 in Intel's tables for Skylake. */

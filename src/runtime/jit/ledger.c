@@ -115,6 +115,13 @@ static struct binding find_own(struct ledger *ledger, uint64_t address, uint64_t
     *until = MIN_OF(mapped.until, dumped.until);
     if (ledger->dump && ledger->dump->frontier >= last)
         *until = MIN_OF(*until, ledger->dump->frontier + 1);
+    /* Where both agree, the map's doubt counts only for the time that the dump has not reached. */
+    if (ledger->dump && mapped.doubtful && is_same_code(mapped.piece, dumped.piece) &&
+        first < ledger->dump->frontier) {
+        struct verdict tail = timeline_find(&ledger->map.timeline, address,
+                                            MIN_OF(ledger->dump->frontier, last), last);
+        mapped.doubtful = tail.doubtful || tail.piece != mapped.piece;
+    }
     return weigh(ledger->dump, mapped, dumped, last);
 }
 

@@ -54,7 +54,7 @@ endif()
 target_sources(perch_core PRIVATE ${PERCH_SOURCES})
 
 add_executable(perch src/cli/main.c)
-target_link_libraries(perch PRIVATE -Wl,--whole-archive perch_core -Wl,--no-whole-archive)
+target_link_libraries(perch PRIVATE perch_core)
 install(TARGETS perch)
 
 if(PERCH_TESTS)

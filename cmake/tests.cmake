@@ -7,6 +7,7 @@ foreach(source ${unit_tests})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY unit)
+  # cmocka comes first, as both have a print_error.
   target_link_libraries(${name} PRIVATE ${cmocka_LIBRARY} perch_core)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()

@@ -3,10 +3,9 @@
 
 #include <errno.h>
 
-/* Weak, so that a command whose file is absent is left out. */
-extern const struct command __attribute__((weak)) record_command, report_command, annotate_command,
-    stat_command, top_command, list_command, flame_command, diff_command, script_command,
-    export_command, import_command, info_command, ctl_command, doctor_command;
+extern const struct command record_command, report_command, annotate_command, stat_command,
+    top_command, list_command, flame_command, diff_command, script_command, export_command,
+    import_command, info_command, ctl_command, doctor_command;
 
 static const struct command *const commands[] = {
     &record_command, &report_command, &annotate_command, &stat_command,   &top_command,
@@ -22,8 +21,7 @@ static void print_overview(FILE *out) {
           "Commands:\n",
           out);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (commands[i])
-            fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
+        fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
     fputs(
         "\n'perch help COMMAND' lists a command's options; 'perch --version' gives the version.\n",
         out);
@@ -32,15 +30,12 @@ static void print_overview(FILE *out) {
 /* Says so if there is none. */
 static const struct command *find_command(const char *name) {
     const char *names[COUNT_OF(commands)];
-    size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (!commands[i])
-            continue;
         if (text_equal(commands[i]->name, name))
             return commands[i];
-        names[count++] = commands[i]->name;
+        names[i] = commands[i]->name;
     }
-    const char *nearest = text_nearest(name, names, count);
+    const char *nearest = text_nearest(name, names, COUNT_OF(names));
     if (nearest)
         print_note("unknown command '%s'; did you mean '%s'?", name, nearest);
     else

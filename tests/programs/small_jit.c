@@ -152,6 +152,7 @@ static void churn(struct jit *jit, long count) {
 }
 
 static void move(struct jit *jit) {
+    check(jit->shape != NULL, "move before load");
     uint64_t from = (uintptr_t)jit->runnable, to = from + SLOT_SIZE;
     memcpy(jit->writable + SLOT_SIZE, jit->writable, SLOT_SIZE);
     jit->writable += SLOT_SIZE;

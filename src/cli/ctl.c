@@ -91,7 +91,7 @@ static int run(const struct command *command, char **words) {
 
 const struct command ctl_command = {
     .name = "ctl",
-    .summary = "Switch a running recorder on and off, or have it save what it has",
+    .summary = "switch a running recorder on and off, or have it save what it has",
     .usage = "start|stop|snapshot [PID]",
     .description =
         "PID is that of 'perch record' or of a process that it profiles. It may be left out when "

@@ -77,7 +77,7 @@ static int run(const struct command *command, char **words) {
 
 const struct command doctor_command = {
     .name = "doctor",
-    .summary = "what this machine allows, and what would allow more",
+    .summary = "tell what this machine allows, and what would allow more",
     .usage = "[options] [PROGRAM]...",
     .description =
         "Checks what this machine allows this user. For each gap it says what that costs\n"

@@ -193,7 +193,7 @@ static int run(const struct command *command, char **words) {
 
 const struct command list_command = {
     .name = "list",
-    .summary = "the events that this machine has",
+    .summary = "list the events that this machine has",
     .usage = "[options] [hw|cache|sw|tool|pmu|model|tracepoint]... [WORD]...",
     .description = "Lists the events that open on this machine for this user, for use with -e.\n"
                    "A WORD is sought in names and descriptions; with * or ? it is a pattern.\n",

@@ -87,7 +87,7 @@ static int run(const struct command *command, char **words) {
 
 const struct command record_command = {
     .name = "record",
-    .summary = "Profile a command or running processes into perch.data",
+    .summary = "profile a command or running processes into perch.data",
     .usage = "[options] [--] COMMAND [ARGUMENTS]\n       perch record [options] -p PID[,...] | -t "
              "TID[,...] | -a",
     .description =

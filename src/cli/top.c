@@ -181,7 +181,7 @@ static int run(const struct command *command, char **words) {
 
 const struct command top_command = {
     .name = "top",
-    .summary = "Show live where the machine, a process or a command spends its time",
+    .summary = "show live where the machine, a process or a command spends its time",
     .usage = "[options] [-a | -p PID[,...] | -t TID[,...] | [--] COMMAND [ARGUMENTS]]",
     .description =
         "Samples the whole machine unless told otherwise, and shows the hottest functions of the\n"

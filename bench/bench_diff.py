@@ -1,14 +1,13 @@
 """How often `diff --runs 5` cries wolf on real runs, and whether it sees a function double.
 
-DIFF_TRIALS sets the number of diffs of identical programs; each takes about five seconds.
+Its length is the number of diffs of identical programs; each takes about five seconds.
 """
 
 import json
-import os
 
 from common import PERCH, ROOT, Bench, Row
 
-TRIALS = int(os.environ.get("DIFF_TRIALS", "20"))
+TRIALS = 10
 RATE = 9973
 SAMPLES = 4000
 DOUBLED = "stage_11"
@@ -23,7 +22,7 @@ def flagged_by(bench: Bench, before: str, after: str) -> set[str]:
 
 def rounds_for_samples(bench: Bench) -> int:
     bench.cost([PERCH, "record", "-F", RATE, "./stages", 100, 1])
-    samples: int = json.loads(bench.output([PERCH, "info", "--format", "json"]))["samples"]
+    samples: int = bench.info()["samples"]
     return round(100 * SAMPLES / samples)
 
 
@@ -33,13 +32,14 @@ def run(bench: Bench) -> None:
     rounds = rounds_for_samples(bench)
     same, slower = f"./stages {rounds} 1", f"./stages {rounds} 2"
 
-    alarms = sum(bool(flagged_by(bench, same, same)) for _ in range(TRIALS))
+    trials = bench.length(TRIALS)
+    alarms = sum(bool(flagged_by(bench, same, same)) for _ in range(trials))
     # A true rate of 5% stays within two standard deviations of this.
-    most = 0.05 * TRIALS + 2 * (0.05 * 0.95 * TRIALS) ** 0.5
+    most = 0.05 * trials + 2 * (0.05 * 0.95 * trials) ** 0.5
     measure = "diff --runs 5 of identical programs: flags anything"
-    bench.add(Row(measure, f"{alarms} of {TRIALS}", goal="about 5%", met=alarms <= most))
+    bench.add(Row(measure, f"{alarms} of {trials}", goal="about 5%", met=alarms <= most))
 
-    trials = max(TRIALS // 2, 1)
+    trials = max(trials // 2, 1)
     seen = sum(DOUBLED in flagged_by(bench, same, slower) for _ in range(trials))
     measure = f"diff --runs 5: flags a function that doubles from 5% of {SAMPLES:,} samples"
     bench.add(Row(measure, f"{seen} of {trials}", goal="always", met=seen == trials))

@@ -1,10 +1,9 @@
 """What the recorder costs for each busy thread of javac, beside `perf record --call-graph dwarf`.
 
 The recorder also has a fixed cost, so the figures mean little unless the JVM gets a whole core.
-It takes the JDK in JAVA_HOME, or else that of the javac on the PATH.
+It takes the JDK in JAVA_HOME, or else that of the javac on the PATH. Its length is in seconds.
 """
 
-import json
 import os
 import shutil
 import subprocess
@@ -14,7 +13,7 @@ from pathlib import Path
 from common import PERCH, ROOT, Bench, Command, Row
 
 RATE = 997
-SECONDS = 20
+SECONDS, PEER_SECONDS = 20, 5
 WARM_ROUNDS = 5
 GOAL = 5
 PERF_RECORD = ["perf", "record", "-q", "-F", str(RATE), "-e", "cpu-clock", "--call-graph", "dwarf"]
@@ -42,10 +41,11 @@ def percent_of_a_core(recorder_seconds: float, samples: int) -> float:
 
 def measure(bench: Bench, name: str, pid: int) -> None:
     target: Command = ["-p", pid]
-    cost = bench.cost([PERCH, "record", "-q", *target, "--duration", SECONDS])
-    info = json.loads(bench.output([PERCH, "info", "--format", "json"]))
+    seconds = bench.length(SECONDS)
+    cost = bench.cost([PERCH, "record", "-q", *target, "--duration", seconds])
+    info = bench.info()
     ours = percent_of_a_core(cost.cpu_seconds, info["samples"])
-    peer = bench.cost([*PERF_RECORD, *target, "--", "sleep", SECONDS])
+    peer = bench.cost([*PERF_RECORD, *target, "--", "sleep", PEER_SECONDS])
     samples = bench.output(["perf", "script", "-G", "-F", "tid"]).count("\n")
     theirs = percent_of_a_core(peer.cpu_seconds, samples)
     costs = (f"{ours:.1f}%", f"perf {theirs:.1f}%, with no Java frames", f"{theirs / ours:.1f}x")

@@ -1,7 +1,7 @@
 """What `top -a` costs while it watches a build, on a terminal, beside `perf top`.
 
-It lasts BENCH_TOP_SECONDS (600 by default), with BENCH_TOP_JOBS compilers (one for each CPU). Only
-the build is sampled: it has a cgroup of its own.
+Its length is in seconds. The build has BENCH_TOP_JOBS compilers (one for each CPU) and a cgroup of
+its own, and only it is sampled.
 """
 
 import fcntl
@@ -21,9 +21,8 @@ from pathlib import Path
 
 from common import PERCH, ROOT, Bench, Command, Row
 
-SECONDS = float(os.environ.get("BENCH_TOP_SECONDS", "600"))
+SECONDS, PEER_SECONDS = 75, 15
 JOBS = int(os.environ.get("BENCH_TOP_JOBS", os.cpu_count() or 1))
-PEER_SECONDS = min(SECONDS, 30)
 MOST_PERCENT, MOST_GROWTH = 2, 1.1
 MIB = 1 << 20
 
@@ -137,14 +136,15 @@ def run(bench: Bench) -> None:
         bench.left_out("top -a", "it needs the right to make a cgroup")
         return
     perf_top = ["perf", "top", "-a", "-F", "47", "--call-graph", "dwarf", "-e", "cpu-clock"]
+    seconds = bench.length(SECONDS)
     with busy_build(bench, mount) as (cgroup, jobs):
-        ours, drawn = watch(bench, [PERCH, "top", "-a", "-G", cgroup], jobs, SECONDS)
+        ours, drawn = watch(bench, [PERCH, "top", "-a", "-G", cgroup], jobs, seconds)
         theirs, their_drawing = watch(bench, [*perf_top, "-G", cgroup], jobs, PEER_SECONDS)
     if b"cc1" not in drawn:
         raise RuntimeError(f"top did not show the compiler: {drawn[-300:]!r}")
     perch, perf = percent_of_core(ours), percent_of_core(theirs)
     peer = (f"perf {perf:.1f}%", f"{perf / perch:.1f}x") if b"cc1" in their_drawing else ("", "")
     cpus = (ours[-1].build_seconds - ours[0].build_seconds) / (ours[-1].time - ours[0].time)
-    measure = f"top -a: share of a core over {SECONDS:.0f} s of a build that got {cpus:.2f} CPUs"
+    measure = f"top -a: share of a core over {seconds} s of a build that got {cpus:.2f} CPUs"
     bench.add(Row(measure, f"{perch:.2f}%", *peer, f"{MOST_PERCENT}%", perch < MOST_PERCENT))
     add_growth(bench, ours)

@@ -3,6 +3,7 @@
 A benchmark is a file bench_TOPIC.py with a function `run(bench: Bench) -> None`.
 """
 
+import json
 import os
 import statistics
 import subprocess
@@ -11,6 +12,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
@@ -34,6 +36,7 @@ class Cost:
     seconds: float
     cpu_seconds: float
     peak_bytes: int
+    own_cpu_seconds: float  # of its threads, without the descendants
 
 
 @dataclass(frozen=True)
@@ -52,12 +55,22 @@ def median_of_alternating(*measures: Callable[[], float], rounds: int = ROUNDS) 
     return [statistics.median(column) for column in zip(*results)]
 
 
+def cpu_clock(pid: int) -> float:
+    """The seconds that a process's threads have run, as by clock_getcpuclockid."""
+    return time.clock_gettime(~pid << 3 | 2)
+
+
 @dataclass
 class Bench:
     """A scratch folder, and the rows so far."""
 
     folder: Path
     rows: list[Row] = field(default_factory=list)
+    given_length: int | None = None
+
+    def length(self, default: int) -> int:
+        """The number after the topic's name, as in `top=600`."""
+        return self.given_length or default
 
     def start(
         self,
@@ -86,16 +99,20 @@ class Bench:
         """Runs a command with its output thrown away."""
         start = time.perf_counter()
         process = self.start(command, env)
+        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+        seconds, own = time.perf_counter() - start, cpu_clock(process.pid)
         _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, process.args)
-        return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
+        return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024, own)
+
+    def info(self, file: str = "perch.data") -> Any:
+        return json.loads(self.output([PERCH, "info", "--format", "json", "-i", file]))
 
     def add(self, row: Row) -> None:
         self.rows.append(row)
-        print(f"  {row.measure}: {row.perch}", file=sys.stderr)
+        print(f"  {row.measure}: {row.perch}  {row.peer}", file=sys.stderr)
 
     def left_out(self, measure: str, reason: str) -> None:
         self.add(Row(measure, f"left out: {reason}"))

@@ -1,40 +1,77 @@
-"""Runs the benchmarks whose topics are given, or all, and prints one table."""
+"""Runs benchmarks and prints their figures as Markdown tables.
 
+`core` is the cost of recording and reporting, as one table. `others` is every other topic, with a
+table each. A topic that lasts long takes its length after an equals sign, as in `top=600`.
+"""
+
+import argparse
 import importlib
 import os
 import sys
 import tempfile
+import time
+import traceback
 from pathlib import Path
 
-from common import Bench, Row
+from common import ROOT, Bench, Row
+from tables import format_table, replace_table
 
-VERDICTS = {None: "", True: "met", False: "MISSED"}
-
-
-def format_table(rows: list[Row]) -> str:
-    cells = [["Measure", "perch", "Peer", "Ratio", "Goal", ""]]
-    cells += [[r.measure, r.perch, r.peer, r.ratio, r.goal, VERDICTS[r.met]] for r in rows]
-    widths = [max(len(cell) for cell in column) for column in zip(*cells)]
-    cells.insert(1, ["-" * width for width in widths])
-    padded = ([cell.ljust(width) for cell, width in zip(line, widths)] for line in cells)
-    return "\n".join(f"| {' | '.join(line)} |" for line in padded)
+PAGE = ROOT / "docs/performance.md"
+KNOWN = sorted(path.stem.removeprefix("bench_") for path in ROOT.glob("bench/bench_*.py"))
+CORE = [topic for topic in ("bpf", "record", "replay", "reading", "scale") if topic in KNOWN]
+OTHERS = [topic for topic in KNOWN if topic not in CORE]
+GROUPS = {"core": ["core"], "others": OTHERS, "all": ["core", *OTHERS]}
 
 
-def main(topics: list[str]) -> int:
-    known = sorted(
-        path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py")
-    )
-    if unknown := set(topics) - set(known):
-        print(f"no benchmark {', '.join(unknown)}; there are {', '.join(known)}", file=sys.stderr)
-        return 2
-    rows: list[Row] = []
-    for topic in topics or known:
-        print(f"{topic}:", file=sys.stderr)
+def parse_arguments() -> tuple[dict[str, int | None], bool]:
+    """Gives the length of each table's benchmark, and whether to update the page."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    choices = ", ".join([*GROUPS, *KNOWN])
+    parser.add_argument("topics", nargs="*", default=["core"], metavar="TOPIC", help=choices)
+    parser.add_argument("--update", action="store_true", help=f"put the tables into {PAGE.name}")
+    arguments = parser.parse_args()
+    tables: dict[str, int | None] = {}
+    for word in arguments.topics:
+        name, _, length = word.partition("=")
+        if name not in [*GROUPS, *KNOWN]:
+            parser.error(f"no benchmark {name}; there are {choices}")
+        if length and (name in GROUPS or not length.isdecimal() or not int(length)):
+            parser.error(f"{word}: a length is a number above 0, for a single topic")
+        if arguments.update and name in CORE:
+            parser.error(f"{name} is part of the core table, which is only updated whole")
+        tables.update(dict.fromkeys(GROUPS.get(name, [name]), int(length) if length else None))
+    return tables, arguments.update
+
+
+def run_topic(topic: str, length: int | None, rows: list[Row]) -> bool:
+    """A topic that fails costs only its own rows."""
+    print(f"{topic}:", file=sys.stderr)
+    start = time.monotonic()
+    try:
         with tempfile.TemporaryDirectory(prefix="perch-bench-") as folder:
             Path(folder).chmod(0o755)
-            importlib.import_module(f"bench_{topic}").run(Bench(Path(folder), rows))
-    print(format_table(rows))
-    return 0
+            importlib.import_module(f"bench_{topic}").run(Bench(Path(folder), rows, length))
+    except Exception:
+        traceback.print_exc()
+        rows.append(Row(topic, "the benchmark failed", met=False))
+        return False
+    print(f"  took {time.monotonic() - start:.0f} s", file=sys.stderr)
+    return True
+
+
+def main() -> int:
+    lengths, update = parse_arguments()
+    texts, status = [], 0
+    for name, length in lengths.items():
+        rows: list[Row] = []
+        ran = [run_topic(topic, length, rows) for topic in (CORE if name == "core" else [name])]
+        texts.append(f"{name}:\n\n{format_table(rows)}")
+        if not all(ran):
+            status = 1
+        elif update:
+            PAGE.write_text(replace_table(PAGE.read_text(), name, rows))
+    print("\n\n".join(texts))
+    return status
 
 
 def enter_own_mounts() -> None:
@@ -46,4 +83,4 @@ def enter_own_mounts() -> None:
 
 if __name__ == "__main__":
     enter_own_mounts()
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(main())

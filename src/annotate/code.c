@@ -8,6 +8,7 @@
 #include "os/file.h"
 #include "os/file_facts.h"
 
+#include <elf.h>
 #include <errno.h>
 
 #define FUNCTION_SIZE_LIMIT (16 * MIB)

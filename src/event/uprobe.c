@@ -5,9 +5,9 @@
 #include "event/nearest.h"
 #include "event/pmu.h"
 #include "event/spelling.h"
-#include "object/binary.h"
 #include "object/debug_file.h"
 #include "object/demangle.h"
+#include "object/elf_binary.h"
 #include "object/elf_symbols.h"
 
 #include <gelf.h>

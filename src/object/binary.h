@@ -1,16 +1,17 @@
-/* An ELF file, held open so that it survives deletion. A binary never changes once opened, so any
- * thread may use it; each takes an Elf handle of its own. Sections are read, not mapped: a file
- * that is overwritten in place must not bring perch down, nor lend it new names. */
+/* An ELF or PE file, held open so that it survives deletion. A binary never changes once opened, so
+ * any thread may use it. Sections are read, not mapped: a file that is overwritten in place must
+ * not bring perch down, nor lend it new names. */
 #ifndef PERCH_OBJECT_BINARY_H
 #define PERCH_OBJECT_BINARY_H
 
 #include "base/arch.h"
 #include "base/error.h"
 
-#include <libelf.h>
 #include <stdint.h>
 
 struct binary;
+struct object_format;
+struct stepper;
 
 /* Takes over `fd`, also on failure, and `root_fd` likewise. `path` is the file's name as its
  * process sees it, and `root_fd` that process's root folder if it is not ours, else -1. */
@@ -35,16 +36,22 @@ const uint8_t *binary_image(const struct binary *binary, size_t *size);
 /* -1 for an image in memory. */
 int binary_fd(const struct binary *binary);
 
-/* A new handle for the caller to elf_end, or NULL. */
-Elf *binary_begin_elf(const struct binary *binary);
+const struct object_format *binary_format(const struct binary *binary);
+
+/* Steps through its code by its unwind tables, for one thread at a time. The binary must outlive
+ * it. */
+struct stepper *binary_stepper_new(const struct binary *binary);
 /* False once the file has been written to. Ask after reading, and trust nothing read if so. */
 bool binary_is_unchanged(const struct binary *binary);
 
 /* For code mapped at `start` from `size` bytes at `file_offset`: what to subtract from an address
- * to get the address as linked. */
+ * to get the address as linked, which in a PE file is relative to the image's base. */
 bool binary_bias(const struct binary *binary, uint64_t start, uint64_t size, uint64_t file_offset,
                  uint64_t *bias);
 /* Reads at an address as linked; false unless all of it is in the file. */
 bool binary_read(const struct binary *binary, uint64_t address, void *bytes, size_t size);
+/* Likewise at an offset in the file. */
+bool binary_read_file(const struct binary *binary, uint64_t offset, void *bytes, size_t size);
+uint64_t binary_file_size(const struct binary *binary);
 
 #endif

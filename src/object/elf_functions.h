@@ -2,7 +2,7 @@
 #ifndef PERCH_OBJECT_ELF_FUNCTIONS_H
 #define PERCH_OBJECT_ELF_FUNCTIONS_H
 
-#include "object/binary.h"
+#include "object/elf_binary.h"
 #include "unwind/cfi.h"
 
 struct elf_functions;

@@ -3,7 +3,7 @@
 #ifndef PERCH_OBJECT_ELF_PLT_H
 #define PERCH_OBJECT_ELF_PLT_H
 
-#include "object/binary.h"
+#include "object/elf_binary.h"
 
 struct elf_plt;
 

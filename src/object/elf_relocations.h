@@ -1,7 +1,7 @@
 #ifndef PERCH_OBJECT_ELF_RELOCATIONS_H
 #define PERCH_OBJECT_ELF_RELOCATIONS_H
 
-#include "object/binary.h"
+#include "object/elf_binary.h"
 
 /* What the dynamic linker is asked to put at `place`. */
 struct relocation {

@@ -4,7 +4,7 @@
 #define PERCH_OBJECT_ELF_SECTION_H
 
 #include "base/buffer.h"
-#include "object/binary.h"
+#include "object/elf_binary.h"
 
 #include <gelf.h>
 

@@ -14,9 +14,9 @@ struct mapped_file {
     uint64_t time;        /* when it was mapped; 0 if that cannot be compared with files' times */
 };
 
-/* The error says why not; its `errnum` is ENOEXEC if the file is there but is not ELF. */
+/* Whether a mapping's path stands for memory that no file holds. */
+bool mapped_file_is_anonymous(const char *path);
+/* The error says why not; its `errnum` is ENOEXEC if the file is no binary, as a JIT's is not. */
 struct binary *mapped_file_open(const struct mapped_file *file, struct error *error);
-/* A copy of the vDSO. */
-struct binary *mapped_file_open_vdso(const struct mapped_file *file);
 
 #endif

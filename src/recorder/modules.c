@@ -3,7 +3,6 @@
 #include "base/intern.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "object/elf_cfi.h"
 #include "object/kernel_symbols.h"
 #include "object/symbolizer.h"
 #include "runtime/go_stepper.h"
@@ -110,7 +109,7 @@ static void give_binary(struct module *module, struct binary *binary) {
     module->code.description.arch = binary_arch(binary);
     module->code.description.build_id = binary_build_id(binary);
     module->code.description.code = binary_image(binary, &module->code.description.code_size);
-    module->table_stepper = cfi_stepper_new(elf_cfi_new(binary));
+    module->table_stepper = binary_stepper_new(binary);
     struct stepper *go_stepper = go_stepper_new(binary, module->table_stepper);
     module->stepper = go_stepper ? go_stepper : module->table_stepper;
 }
@@ -126,18 +125,11 @@ static uint64_t identity_of(const struct mapped_file *file) {
     return hash_bytes(parts, sizeof parts);
 }
 
-static bool is_anonymous(const char *path) {
-    return (*path != '/' && !text_equal(path, "[vdso]")) || text_starts_with(path, "/dev/zero") ||
-           text_starts_with(path, "/anon_hugepage") || text_starts_with(path, "/SYSV");
-}
-
 static struct module *open_module(struct modules *modules, const struct mapped_file *file,
                                   uint64_t identity) {
-    struct error error = {.message = "the vDSO could not be read"};
-    bool vdso = *file->path != '/';
-    struct binary *binary = vdso ? mapped_file_open_vdso(file) : mapped_file_open(file, &error);
-    if (!binary &&
-        (error.errnum == ENOEXEC || (text_starts_with(file->path, "/memfd:") && !*file->build_id)))
+    struct error error = {0};
+    struct binary *binary = mapped_file_open(file, &error);
+    if (!binary && error.errnum == ENOEXEC)
         return NULL;
     struct module *module = add_module(modules, identity, CODE_NATIVE, file->path, file->build_id);
     if (binary)
@@ -160,7 +152,7 @@ static struct module *find_file(struct modules *modules, const struct mapped_fil
 }
 
 struct module *modules_find(struct modules *modules, const struct raw_event *map, int parent_pid) {
-    if (is_anonymous(map->map.path))
+    if (mapped_file_is_anonymous(map->map.path))
         return NULL;
     size_t length = strlen(map->map.path);
     char *path = xstrndup(map->map.path, text_ends_with(map->map.path, DELETED_SUFFIX)

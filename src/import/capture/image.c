@@ -5,6 +5,7 @@
 #include "os/file.h"
 #include "os/path.h"
 
+#include <elf.h>
 #include <errno.h>
 
 #define ANCHOR "perch_rtos_open"

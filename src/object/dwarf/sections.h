@@ -7,7 +7,7 @@
 #include "base/buffer.h"
 #include "base/cursor.h"
 #include "base/map.h"
-#include "object/binary.h"
+#include "object/elf_binary.h"
 
 #include <elfutils/libdw.h>
 

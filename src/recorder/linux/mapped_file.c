@@ -86,7 +86,7 @@ static struct binary *try_perf_cache(const struct mapped_file *file, const char 
     return path ? try_path(file, 0, path, &errnum) : NULL;
 }
 
-struct binary *mapped_file_open(const struct mapped_file *file, struct error *error) {
+static struct binary *open_file(const struct mapped_file *file, struct error *error) {
     int errnum = ENOENT;
     struct binary *binary = try_root(file, file->pid, &errnum);
     if (!binary)
@@ -97,6 +97,8 @@ struct binary *mapped_file_open(const struct mapped_file *file, struct error *er
         binary = try_root(file, file->parent_pid, &errnum);
     if (!binary)
         binary = try_perf_cache(file, "elf");
+    if (text_starts_with(file->path, "/memfd:") && !*file->build_id)
+        errnum = ENOEXEC;
     if (!binary && errnum == ENOENT)
         error_fill(error, 0, false, "%s was replaced or deleted, or is not on this machine",
                    file->path);
@@ -105,7 +107,7 @@ struct binary *mapped_file_open(const struct mapped_file *file, struct error *er
     return binary;
 }
 
-struct binary *mapped_file_open_vdso(const struct mapped_file *file) {
+static struct binary *open_vdso(const struct mapped_file *file) {
     const struct raw_map *map = file->map;
     if (map->size > VDSO_SIZE_LIMIT || map->foreign)
         return NULL;
@@ -121,4 +123,18 @@ struct binary *mapped_file_open_vdso(const struct mapped_file *file) {
         return binary;
     binary_free(binary);
     return try_perf_cache(file, "vdso");
+}
+
+bool mapped_file_is_anonymous(const char *path) {
+    return (*path != '/' && !text_equal(path, "[vdso]")) || text_starts_with(path, "/dev/zero") ||
+           text_starts_with(path, "/anon_hugepage") || text_starts_with(path, "/SYSV");
+}
+
+struct binary *mapped_file_open(const struct mapped_file *file, struct error *error) {
+    if (*file->path == '/')
+        return open_file(file, error);
+    struct binary *vdso = open_vdso(file);
+    if (!vdso)
+        error_fill(error, 0, false, "the vDSO could not be read");
+    return vdso;
 }

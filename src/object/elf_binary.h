@@ -1,0 +1,11 @@
+#ifndef PERCH_OBJECT_ELF_BINARY_H
+#define PERCH_OBJECT_ELF_BINARY_H
+
+#include "object/binary.h"
+
+#include <libelf.h>
+
+/* A new handle for the caller to elf_end, or NULL. Each thread takes one of its own. */
+Elf *binary_begin_elf(const struct binary *binary);
+
+#endif

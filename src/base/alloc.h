@@ -6,7 +6,12 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+/* To GCC for Windows, "printf" is Microsoft's, and perch uses MinGW's own. */
+#if defined(_WIN32) && !defined(__clang__)
+#define PRINTF_LIKE(text, first) __attribute__((format(gnu_printf, text, first)))
+#else
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+#endif
 #define ALLOCATES __attribute__((returns_nonnull, warn_unused_result))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN_OF(a, b) ((a) < (b) ? (a) : (b))

@@ -3,7 +3,7 @@
 #define PERCH_CLI_MEASURE_OPTIONS_H
 
 #include "cli/options.h"
-#include "event/event.h"
+#include "event/event_list.h"
 #include "event/target.h"
 
 struct event_choice {

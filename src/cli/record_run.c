@@ -4,6 +4,7 @@
 #include "os/clock.h"
 #include "os/file.h"
 #include "os/output.h"
+#include "os/terminal.h"
 #include "recorder/control.h"
 #include "view/summary.h"
 
@@ -150,7 +151,7 @@ static bool open_control(struct run *run, struct error *error) {
 
 static bool open_run(struct run *run, struct error *error) {
     const struct record_settings *settings = run->settings;
-    if (text_equal(settings->output, "-") && isatty(STDOUT_FILENO))
+    if (text_equal(settings->output, "-") && stream_is_terminal(stdout))
         return error_usage(error, "a recording is not for a terminal: redirect standard output");
     if (!(run->interrupts = interrupts_open(error)) ||
         !(run->output = output_open(settings->output, OUTPUT_RECORDING, error)) ||
@@ -207,8 +208,7 @@ static int record(struct run *run) {
     }
     written = session_finish(run->session, written ? &error : NULL) && written;
     int status = written ? STATUS_DONE : fail(run, &error);
-    if (run->control >= 0)
-        close(run->control);
+    control_close(run->control);
     run->control = -1;
     if (run->child)
         wait_for_command(run);
@@ -222,8 +222,7 @@ int record_run(struct record_settings *settings) {
         .settings = settings, .control = -1, .began = !settings->sampling.request.paused};
     int status = record(&run);
     session_free(run.session);
-    if (run.control >= 0)
-        close(run.control);
+    control_close(run.control);
     output_abandon(run.output);
     interrupts_close(run.interrupts);
     string_vec_free(&run.options.environment);

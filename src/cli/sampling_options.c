@@ -57,19 +57,11 @@ const struct option sampling_options[] = {
 };
 
 static bool narrow_modes(struct sampling_settings *settings, struct error *error) {
-    event_list *events = &settings->events.events;
     if (!settings->only_user && !settings->only_kernel)
         return true;
     if (settings->only_user && settings->only_kernel)
         return error_usage(error, "--all-user and --all-kernel exclude each other");
-    if (!events->count && !event_list_parse(events, "cpu-clock", error))
-        return false;
-    vec_each (event, events) {
-        event->attr.exclude_kernel = settings->only_user;
-        event->attr.exclude_user = settings->only_kernel;
-        event->modes_given = true;
-    }
-    return true;
+    return event_list_keep_one_mode(&settings->events.events, settings->only_user, error);
 }
 
 bool sampling_settings_resolve(struct sampling_settings *settings, const text_vec *command,

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "os/file.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <linux/magic.h>
 #include <mntent.h>
 #include <sys/stat.h>
@@ -74,6 +76,13 @@ static bool read_ids(const char *folder, const char *file, int_vec *ids) {
     vec_free(&contents);
     free(path);
     return found;
+}
+
+int cgroup_open(const char *folder, struct error *error) {
+    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        error_fill(error, errno, false, "cannot open %s", folder);
+    return fd;
 }
 
 void cgroup_list_threads(const char *folder, int_vec *tids) {

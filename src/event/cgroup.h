@@ -7,6 +7,8 @@
 
 /* The folder of `name`, which is a full path or relative to the mount; for the caller to free. */
 char *cgroup_find(const char *name, struct error *error);
+/* A descriptor of that folder, or -1. */
+int cgroup_open(const char *folder, struct error *error);
 /* Adds the threads in a cgroup and in those below it. */
 void cgroup_list_threads(const char *folder, int_vec *tids);
 

@@ -1,9 +1,9 @@
 #include "base/text.h"
 #include "event/target.h"
 #include "os/file.h"
+#include "os/host.h"
 
 #include <ctype.h>
-#include <unistd.h>
 
 enum { MOST_CPUS = 1 << 16 };
 
@@ -54,7 +54,7 @@ bool cpu_list_parse(const char *text, int_vec *cpus, struct error *error) {
 void cpu_list_online(int_vec *cpus) {
     char *line = file_read_line("/sys/devices/system/cpu/online");
     if (!line || !cpu_list_parse(line, cpus, NULL))
-        for (long cpu = 0, count = sysconf(_SC_NPROCESSORS_CONF); cpu < count; cpu++)
+        for (long cpu = 0, count = host_facts().cpu_count; cpu < count; cpu++)
             vec_push(cpus, (int)cpu);
     free(line);
 }

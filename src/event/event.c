@@ -54,6 +54,17 @@ bool event_list_filter(event_list *events, size_t first, const char *filter, str
     return applied || error_usage(error, "it must follow an -e that names a tracepoint");
 }
 
+bool event_list_keep_one_mode(event_list *events, bool user, struct error *error) {
+    if (!events->count && !event_list_parse(events, "cpu-clock", error))
+        return false;
+    vec_each (event, events) {
+        event->attr.exclude_kernel = user;
+        event->attr.exclude_user = !user;
+        event->modes_given = true;
+    }
+    return true;
+}
+
 static void lower_to(uint64_t limit, uint64_t *frequency, uint64_t *highest) {
     *highest = MAX_OF(*highest, *frequency);
     *frequency = MIN_OF(*frequency, limit);

@@ -2,8 +2,7 @@
 #ifndef PERCH_EVENT_EVENT_H
 #define PERCH_EVENT_EVENT_H
 
-#include "base/error.h"
-#include "base/vec.h"
+#include "event/event_list.h"
 
 #include <linux/perf_event.h>
 
@@ -46,18 +45,11 @@ struct event {
     char *probe;
 };
 
-typedef VEC(struct event) event_list;
-
-/* Adds the events of one -e argument. An unknown name is bad usage, and gets the nearest ones. */
-bool event_list_parse(event_list *events, const char *text, struct error *error);
-/* Puts a filter on the tracepoints that the last event_list_parse added. */
-bool event_list_filter(event_list *events, size_t first, const char *filter, struct error *error);
 /* Makes a group of the events from `first` on. The kernel groups only what one PMU counts and tasks
  * inherit alike, so they may make several: one for each type of core, say. */
 void event_list_group(event_list *events, size_t first);
 /* Gives the modes "u" or "k" to each event that has modes and was given none. */
 void event_list_confine(event_list *events, const char *modes);
-void event_list_free(event_list *events);
 
 /* For sampling: replaces `cycles` by cpu-clock where no PMU counts it. Gives a note for the caller
  * to print and free, or NULL if nothing changed. */

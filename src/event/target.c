@@ -5,8 +5,6 @@
 #include "event/cgroup.h"
 #include "os/proc.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <unistd.h>
 
@@ -102,8 +100,8 @@ static bool open_cgroup(struct target *target, const char *name, struct error *e
     target->cgroup = cgroup_find(name, error);
     if (!target->cgroup)
         return false;
-    target->cgroup_fd = open(target->cgroup, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return target->cgroup_fd >= 0 || error_system(error, errno, "cannot open %s", target->cgroup);
+    target->cgroup_fd = cgroup_open(target->cgroup, error);
+    return target->cgroup_fd >= 0;
 }
 
 static enum target_kind kind_of(const struct target_request *request) {

@@ -49,6 +49,11 @@ int control_listen(struct error *error) {
     return -1;
 }
 
+void control_close(int listener) {
+    if (listener >= 0)
+        close(listener);
+}
+
 static bool receive(int fd, int milliseconds, char line[CONTROL_LINE_SIZE]) {
     ssize_t size = poll(&(struct pollfd){fd, POLLIN}, 1, milliseconds) == 1
                        ? recv(fd, line, CONTROL_LINE_SIZE - 1, MSG_DONTWAIT)

@@ -28,6 +28,8 @@ char *control_name(int pid);
 
 /* This process's socket, readable when someone calls; or -1. */
 int control_listen(struct error *error);
+/* Accepts -1. */
+void control_close(int listener);
 /* Takes a call. Gives a descriptor to pass to control_answer, or -1 if it was none to obey. */
 int control_accept(int listener, enum control_verb *verb);
 void control_answer(int caller, const char *answer);

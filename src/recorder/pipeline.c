@@ -1,9 +1,8 @@
 #include "recorder/pipeline.h"
 
-#include <errno.h>
+#include "os/wakeup.h"
+
 #include <pthread.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
 
 struct order {
     enum pipeline_order kind; /* 0 for none */
@@ -55,7 +54,7 @@ static void report(struct pipeline *pipeline, bool order_done, const struct erro
         pipeline->error = *failure;
     }
     pthread_mutex_unlock(&pipeline->lock);
-    eventfd_write(pipeline->fd, 1);
+    wakeup_set(pipeline->fd);
 }
 
 static void *run(void *argument) {
@@ -73,15 +72,17 @@ static void *run(void *argument) {
 
 struct pipeline *pipeline_start(struct raw_queue *queue, struct recorder *recorder,
                                 struct error *error) {
+    int fd = wakeup_open(error);
+    if (fd < 0)
+        return NULL;
     struct pipeline *pipeline = xcalloc(1, sizeof *pipeline);
-    *pipeline = (struct pipeline){queue, recorder, .fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+    *pipeline = (struct pipeline){queue, recorder, .fd = fd};
     pthread_mutex_init(&pipeline->lock, NULL);
-    int errnum = pipeline->fd < 0 ? errno : pthread_create(&pipeline->thread, NULL, run, pipeline);
+    int errnum = pthread_create(&pipeline->thread, NULL, run, pipeline);
     if (!errnum)
         return pipeline;
     error_fill(error, errnum, false, "cannot start the unwinding thread");
-    if (pipeline->fd >= 0)
-        close(pipeline->fd);
+    wakeup_close(fd);
     free(pipeline);
     return NULL;
 }
@@ -99,8 +100,7 @@ int pipeline_fd(const struct pipeline *pipeline) {
 }
 
 bool pipeline_is_busy(struct pipeline *pipeline) {
-    eventfd_t count;
-    eventfd_read(pipeline->fd, &count);
+    wakeup_clear(pipeline->fd);
     pthread_mutex_lock(&pipeline->lock);
     bool busy = pipeline->order.kind;
     pthread_mutex_unlock(&pipeline->lock);
@@ -121,6 +121,6 @@ void pipeline_free(struct pipeline *pipeline) {
         return;
     pthread_join(pipeline->thread, NULL);
     pthread_mutex_destroy(&pipeline->lock);
-    close(pipeline->fd);
+    wakeup_close(pipeline->fd);
     free(pipeline);
 }

@@ -2,13 +2,11 @@
 
 #include "base/text.h"
 #include "os/clock.h"
+#include "os/host.h"
 #include "os/priority.h"
+#include "os/wakeup.h"
 #include "recorder/pipeline.h"
 #include "runtime/runtime.h"
-
-#include <poll.h>
-#include <sys/utsname.h>
-#include <unistd.h>
 
 #define QUEUE_LIMIT (64 * MIB)
 /* Files must be opened while their processes are still there, so not much less often than this. */
@@ -54,15 +52,14 @@ static const char *command_line(struct session *session) {
 }
 
 static void describe(struct session *session) {
-    struct utsname system = {0};
-    uname(&system);
+    struct host_facts host = host_facts();
     const struct profile_property properties[] = {
         {PROPERTY_SAMPLER, session->sampler->kind->name},
         {PROPERTY_COMMAND, command_line(session)},
-        {PROPERTY_HOST, arena_strdup(&session->texts, system.nodename)},
-        {PROPERTY_SYSTEM, arena_printf(&session->texts, "%s %s", system.sysname, system.release)},
+        {PROPERTY_HOST, arena_strdup(&session->texts, host.name)},
+        {PROPERTY_SYSTEM, arena_strdup(&session->texts, host.system)},
         {PROPERTY_ARCH, arch_name(ARCH_HOST)},
-        {PROPERTY_CPUS, arena_printf(&session->texts, "%ld", sysconf(_SC_NPROCESSORS_ONLN))},
+        {PROPERTY_CPUS, arena_printf(&session->texts, "%d", host.cpu_count)},
         {PROPERTY_VERSION, PERCH_VERSION},
     };
     for (size_t i = 0; i < COUNT_OF(properties); i++)
@@ -150,12 +147,6 @@ static void drain(struct session *session, bool much_came_in) {
     }
 }
 
-static void wait_for(struct pollfd *fds, size_t count, uint64_t until) {
-    uint64_t now = clock_monotonic(), left = until > now ? until - now : 0;
-    struct timespec timeout = {(time_t)(left / SECOND), (long)(left % SECOND)};
-    ppoll(fds, count, &timeout, NULL);
-}
-
 static bool has_ended(struct session *session, bool signalled) {
     const struct target *target = session->options.request.target;
     if (signalled && session->child && child_has_ended(session->child))
@@ -168,24 +159,23 @@ static bool has_ended(struct session *session, bool signalled) {
 }
 
 enum session_event session_run(struct session *session, uint64_t deadline, int fd) {
-    enum { SAMPLER, SIGNALS, PIPELINE, CALLER, COUNT };
+    enum { SAMPLER = 1 << 0, SIGNALS = 1 << 1, PIPELINE = 1 << 2, CALLER = 1 << 3 };
     for (bool first = true;; first = false) {
-        struct pollfd fds[COUNT] = {{session->sampler->fd, POLLIN},
-                                    {interrupts_fd(session->interrupts), POLLIN},
-                                    {pipeline_fd(session->pipeline), POLLIN},
-                                    {fd, POLLIN}};
-        wait_for(fds, COUNT,
-                 deadline ? MIN_OF(deadline, session->next_drain) : session->next_drain);
-        drain(session, fds[SAMPLER].revents);
-        if (fds[SIGNALS].revents && interrupts_take(session->interrupts, session->child))
+        const int fds[] = {session->sampler->fd, interrupts_fd(session->interrupts),
+                           pipeline_fd(session->pipeline), fd};
+        unsigned readable =
+            wait_for_any(fds, COUNT_OF(fds),
+                         deadline ? MIN_OF(deadline, session->next_drain) : session->next_drain);
+        drain(session, readable & SAMPLER);
+        if ((readable & SIGNALS) && interrupts_take(session->interrupts, session->child))
             return SESSION_INTERRUPTED;
-        if (has_ended(session, first || fds[SIGNALS].revents))
+        if (has_ended(session, first || (readable & SIGNALS)))
             return SESSION_ENDED;
-        if (fds[PIPELINE].revents)
+        if (readable & PIPELINE)
             pipeline_is_busy(session->pipeline);
         if (pipeline_has_failed(session->pipeline, NULL))
             return SESSION_FAILED;
-        if (fds[CALLER].revents)
+        if (readable & CALLER)
             return SESSION_READABLE;
         if (deadline && clock_monotonic() >= deadline)
             return SESSION_DEADLINE;
@@ -201,13 +191,12 @@ static bool order_and_wait(struct session *session, enum pipeline_order order, F
                            struct error *error) {
     uint64_t time = clock_monotonic();
     for (drain(session, false); session->watermark < time; drain(session, false))
-        wait_for(NULL, 0, clock_monotonic() + MIN_OF(time - session->watermark, DRAIN_INTERVAL));
+        wait_for_any(NULL, 0,
+                     clock_monotonic() + MIN_OF(time - session->watermark, DRAIN_INTERVAL));
     pipeline_order(session->pipeline, order, session->watermark, next);
     while (pipeline_is_busy(session->pipeline)) {
-        struct pollfd fds[] = {{session->sampler->fd, POLLIN},
-                               {pipeline_fd(session->pipeline), POLLIN}};
-        wait_for(fds, COUNT_OF(fds), session->next_drain);
-        drain(session, fds[0].revents);
+        const int fds[] = {session->sampler->fd, pipeline_fd(session->pipeline)};
+        drain(session, wait_for_any(fds, COUNT_OF(fds), session->next_drain) & 1);
     }
     return !pipeline_has_failed(session->pipeline, error);
 }
@@ -224,9 +213,8 @@ static void wait_for_names(struct session *session) {
     const struct session_options *options = &session->options;
     uint64_t slow = clock_monotonic() + SLOW_NAMING;
     while (pipeline_is_busy(session->pipeline)) {
-        struct pollfd fds[] = {{interrupts_fd(session->interrupts), POLLIN},
-                               {pipeline_fd(session->pipeline), POLLIN}};
-        wait_for(fds, COUNT_OF(fds), MIN_OF(slow, clock_monotonic() + SECOND));
+        const int fds[] = {interrupts_fd(session->interrupts), pipeline_fd(session->pipeline)};
+        wait_for_any(fds, COUNT_OF(fds), MIN_OF(slow, clock_monotonic() + SECOND));
         if (interrupts_take(session->interrupts, session->child))
             recorder_hurry(session->recorder);
         if (clock_monotonic() >= slow && options->on_note)

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "event/event.h"
 
 #define NOTABLE_TIME (100 * MILLISECOND)
 

@@ -3,7 +3,7 @@
 #ifndef PERCH_SAMPLER_SAMPLER_H
 #define PERCH_SAMPLER_SAMPLER_H
 
-#include "event/event.h"
+#include "event/event_list.h"
 #include "event/target.h"
 #include "os/child.h"
 #include "sampler/raw_event.h"

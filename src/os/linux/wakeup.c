@@ -1,5 +1,7 @@
 #include "os/wakeup.h"
 
+#include "os/clock.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <sys/eventfd.h>
@@ -31,4 +33,16 @@ bool wakeup_wait(int first, int second) {
 void wakeup_close(int fd) {
     if (fd >= 0)
         close(fd);
+}
+
+unsigned wait_for_any(const int *fds, size_t count, uint64_t until) {
+    struct pollfd polled[WAIT_LIMIT];
+    for (size_t i = 0; i < count; i++)
+        polled[i] = (struct pollfd){fds[i], POLLIN};
+    uint64_t now = clock_monotonic(), left = until > now ? until - now : 0;
+    ppoll(polled, count, &(struct timespec){(time_t)(left / SECOND), (long)(left % SECOND)}, NULL);
+    unsigned readable = 0;
+    for (size_t i = 0; i < count; i++)
+        readable |= (unsigned)(polled[i].revents != 0) << i;
+    return readable;
 }

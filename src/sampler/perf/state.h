@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/map.h"
+#include "event/event.h"
 #include "sampler/perf/ring.h"
 #include "sampler/sampler.h"
 

@@ -1,6 +1,7 @@
 #include "sampler/watch/cpu_clock.h"
 
 #include "base/map.h"
+#include "event/event.h"
 #include "os/clock.h"
 #include "os/proc.h"
 #include "sampler/watch/task_files.h"

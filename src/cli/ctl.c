@@ -74,9 +74,12 @@ static bool control(const text_vec *operands, struct error *error) {
         return error_usage(error, "'%s' is not a pid", operands->items[1]);
     char answer[CONTROL_LINE_SIZE];
     const char *own = getenv(CONTROL_VARIABLE);
-    if (!pid && own)
-        return control_ask(own, verb, answer, error);
-    return find_recorder((int)pid, &recorder, error) && ask(recorder, verb, answer, error);
+    bool obeyed = !pid && own ? control_ask(own, verb, answer, error)
+                              : find_recorder((int)pid, &recorder, error) &&
+                                    ask(recorder, verb, answer, error);
+    if (obeyed && *answer == ' ')
+        puts(answer + 1);
+    return obeyed;
 }
 
 static int run(const struct command *command, char **words) {
@@ -97,6 +100,7 @@ const struct command ctl_command = {
         "PID is that of 'perch record' or of a process that it profiles. It may be left out when "
         "you\n"
         "have one recorder running, and within a command that runs under 'perch record --paused'.\n"
-        "ctl returns once the recorder has acted.\n",
+        "ctl returns once the recorder has acted. Under --rotate, snapshot completes the current\n"
+        "piece and prints its path.\n",
     .run = run,
 };

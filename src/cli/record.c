@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/command.h"
+#include "os/path.h"
 
 static bool set_delay(void *field, const char *value, struct error *error) {
     double milliseconds;
@@ -23,6 +24,16 @@ static const struct option options[] = {
     {'D', "delay", "MS", set_delay, FIELD(delay), "begin after this long; -1 is --paused"},
     {0, "paused", NULL, option_flag, FIELD(paused), "begin at 'perch ctl start'"},
     {'q', "quiet", NULL, option_flag, FIELD(quiet), "print nothing but errors"},
+    {0},
+};
+
+static const struct option series_options[] = {
+    {0, "rotate", "SECONDS", option_seconds, FIELD(rotation.interval),
+     "write a series, FILE.TIME or FOLDER/HOST.TIME, with a new piece this often"},
+    {0, "switch-output", "[WHEN]", option_switch_output, FIELD(rotation),
+     "the same, at SIGUSR2, or after a time or a size such as 30s or 100M"},
+    {0, "keep|switch-max-files", "N", option_count, FIELD(keep),
+     "remove all but the newest N pieces"},
     {0},
 };
 
@@ -53,8 +64,8 @@ static const struct option perf_options[] = {
     {'n', "no-samples", NULL, option_refused, 0, "'perch stat' counts without sampling"},
     {0, "control", "CHANNEL", option_refused, 0, "use --paused and 'perch ctl'"},
     {0, "switch-events", NULL, option_refused, 0, "--wall records the time between switches"},
-    {0, "overwrite|switch-output|switch-max-files|max-size|rotate|keep|push", "[VALUE]",
-     option_refused, 0, "perch writes one recording, from start to end"},
+    {0, "overwrite|max-size", "[VALUE]", option_refused, 0,
+     "--rotate and --keep bound what is kept"},
     {0, "kernel-callchains|user-callchains", NULL, option_refused, 0,
      "stacks are always whole; see 'report --fold-kernel'"},
     {0},
@@ -62,10 +73,26 @@ static const struct option perf_options[] = {
 
 static const struct option_group groups[] = {
     {"Recording", options, 0},
+    {"Always on", series_options, 0},
     SAMPLING_GROUPS(FIELD(sampling)),
     {NULL, perf_options, 0},
     {0},
 };
+
+#define SHORTEST_PIECE (10 * MILLISECOND)
+
+static bool check_series(const struct record_settings *settings, struct error *error) {
+    const struct rotation *rotation = &settings->rotation;
+    if (!rotation_is_on(rotation))
+        return !settings->keep || error_usage(error, "--keep needs --rotate");
+    if (rotation->interval && rotation->interval < SHORTEST_PIECE)
+        return error_usage(error, "a piece must last at least 0.01 seconds");
+    if (text_equal(settings->output, "-") ||
+        (text_starts_with(settings->output, "/dev/") && !strchr(settings->output + 5, '/') &&
+         !path_is_folder(settings->output)))
+        return error_usage(error, "a series needs a name or a folder, not '%s'", settings->output);
+    return true;
+}
 
 static int run(const struct command *command, char **words) {
     struct record_settings settings = {.output = "perch.data"};
@@ -75,7 +102,8 @@ static int run(const struct command *command, char **words) {
         struct error error = {0};
         settings.paused |= settings.delay < 0;
         settings.sampling.request.paused = settings.paused || settings.delay > 0;
-        if (sampling_settings_resolve(&settings.sampling, &operands, &error))
+        if (check_series(&settings, &error) &&
+            sampling_settings_resolve(&settings.sampling, &operands, &error))
             status = record_run(&settings);
         else
             status = print_command_error(&error, operands.count);

@@ -1,11 +1,14 @@
 #ifndef PERCH_CLI_RECORD_H
 #define PERCH_CLI_RECORD_H
 
+#include "cli/rotation.h"
 #include "cli/sampling_options.h"
 
 struct record_settings {
     struct sampling_settings sampling;
     const char *output;
+    struct rotation rotation;
+    uint64_t keep;     /* pieces; 0 for all */
     uint64_t duration; /* 0 for no limit */
     int64_t delay;     /* negative to stay paused */
     bool paused, quiet;

@@ -1,30 +1,31 @@
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/record.h"
+#include "cli/record_files.h"
 #include "os/clock.h"
-#include "os/file.h"
-#include "os/output.h"
+#include "os/file_facts.h"
 #include "os/terminal.h"
 #include "recorder/control.h"
-#include "view/summary.h"
 
-#include <math.h>
 #include <unistd.h>
 
 /* Two signals this close together mean that the command is to end, whatever it makes of them. */
 #define INSISTENCE_WINDOW (5 * SECOND)
+/* How often to look whether a size or a signal calls for a new piece. */
+#define LOOK_INTERVAL (100 * MILLISECOND)
 
 struct run {
     struct record_settings *settings;
     struct interrupts *interrupts;
-    struct output *output;
+    struct record_files *files;
     struct session_options options;
     struct session *session;
     struct child *child;
     int control;
-    uint64_t begin_at, end_at, remind_at; /* 0 for never */
+    uint64_t begin_at, end_at, remind_at, rotate_at, look_at; /* 0 for never */
     uint64_t interrupted_at;
     bool insisted, began;
+    bool sampling, piece_is_used;
+    struct error failure; /* of a rotation, which ends the recording */
 };
 
 static void print_recorder_note(void *context, const char *text) {
@@ -34,7 +35,31 @@ static void print_recorder_note(void *context, const char *text) {
 static void switch_sampling(struct run *run, bool on) {
     session_enable(run->session, on);
     run->began |= on;
+    run->sampling = on;
+    run->piece_is_used |= on;
     run->begin_at = 0;
+}
+
+static uint64_t after(uint64_t interval) {
+    return interval ? clock_monotonic() + interval : 0;
+}
+
+static bool rotate(struct run *run) {
+    run->piece_is_used = run->sampling;
+    return record_files_rotate(run->files, run->session, &run->failure);
+}
+
+static void take_snapshot(struct run *run, struct buffer *answer, struct error *error) {
+    const struct rotation *rotation = &run->settings->rotation;
+    if (!rotation_is_on(rotation)) {
+        session_flush(run->session, error);
+        return;
+    }
+    run->rotate_at = after(rotation->interval);
+    if (!rotate(run))
+        *error = run->failure;
+    else if (record_files_last_piece(run->files))
+        buffer_printf(answer, " %s", record_files_last_piece(run->files));
 }
 
 static void describe_targets(const struct run *run, struct buffer *answer) {
@@ -55,7 +80,7 @@ static void obey_control(struct run *run) {
     if (verb == CONTROL_TARGETS) {
         describe_targets(run, &answer);
     } else if (verb == CONTROL_SNAPSHOT) {
-        session_flush(run->session, &error);
+        take_snapshot(run, &answer, &error);
     } else {
         switch_sampling(run, verb == CONTROL_START);
     }
@@ -83,13 +108,35 @@ static bool is_due(uint64_t *time) {
     return due;
 }
 
+/* Time spent paused makes no pieces, which would push out those that hold something. */
+static bool is_piece_over(struct run *run) {
+    const struct rotation *rotation = &run->settings->rotation;
+    uint64_t planned = run->rotate_at;
+    if (rotation->interval && is_due(&run->rotate_at)) {
+        uint64_t missed = (clock_monotonic() - planned) / rotation->interval;
+        run->rotate_at = planned + (missed + 1) * rotation->interval;
+        return run->piece_is_used;
+    }
+    if (!is_due(&run->look_at))
+        return false;
+    run->look_at = after(LOOK_INTERVAL);
+    return interrupts_take_switch(run->interrupts) ||
+           (rotation->size && run->piece_is_used &&
+            file_facts_of(fileno(record_files_stream(run->files))).size >= rotation->size);
+}
+
 /* Whether recording is to end. */
 static bool take_deadlines(struct run *run) {
     if (is_due(&run->begin_at))
         switch_sampling(run, true);
     if (is_due(&run->remind_at) && !run->settings->quiet)
         print_note("the command is still running; Ctrl-C again within a few seconds ends it");
-    return is_due(&run->end_at);
+    return is_due(&run->end_at) || (is_piece_over(run) && !rotate(run));
+}
+
+static uint64_t next_deadline(const struct run *run) {
+    return earlier(earlier(run->rotate_at, run->look_at),
+                   earlier(run->begin_at, earlier(run->end_at, run->remind_at)));
 }
 
 static void sample_until_end(struct run *run) {
@@ -97,9 +144,11 @@ static void sample_until_end(struct run *run) {
     uint64_t begin = clock_monotonic() + (uint64_t)MAX_OF(settings->delay, 0);
     run->begin_at = settings->delay > 0 && !settings->paused ? begin : 0;
     run->end_at = settings->duration ? begin + settings->duration : 0;
-    for (bool over = false; !over;) {
-        uint64_t deadline = earlier(run->begin_at, earlier(run->end_at, run->remind_at));
-        enum session_event event = session_run(run->session, deadline, run->control);
+    run->rotate_at = settings->rotation.interval ? begin + settings->rotation.interval : 0;
+    run->look_at =
+        after(settings->rotation.size || settings->rotation.on_signal ? LOOK_INTERVAL : 0);
+    for (bool over = false; !over && !*run->failure.message;) {
+        enum session_event event = session_run(run->session, next_deadline(run), run->control);
         if (event == SESSION_READABLE)
             obey_control(run);
         else if (event == SESSION_INTERRUPTED)
@@ -154,11 +203,13 @@ static bool open_run(struct run *run, struct error *error) {
     if (text_equal(settings->output, "-") && stream_is_terminal(stdout))
         return error_usage(error, "a recording is not for a terminal: redirect standard output");
     if (!(run->interrupts = interrupts_open(error)) ||
-        !(run->output = output_open(settings->output, OUTPUT_RECORDING, error)) ||
-        !open_control(run, error))
+        !(run->files = record_files_open(settings, error)) || !open_control(run, error))
         return false;
+    if (settings->rotation.on_signal)
+        interrupts_claim_switch(run->interrupts);
     run->options.request = settings->sampling.request;
-    run->options.file = output_stream(run->output);
+    run->options.file = record_files_stream(run->files);
+    run->options.rotates = rotation_is_on(&settings->rotation);
     run->options.lines = true;
     run->options.on_note = settings->quiet ? NULL : print_recorder_note;
     run->session = session_open(&run->options, run->interrupts, error);
@@ -166,30 +217,26 @@ static bool open_run(struct run *run, struct error *error) {
     return run->session;
 }
 
-static void summarise(const char *path) {
-    int fd = text_equal(path, "-") ? -1 : file_open_regular(path);
-    FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
-    struct profile *profile = profile_new();
-    if (file && profile_add(profile, file, path, NULL)) {
-        print_summary(stderr, profile);
-        bool usual = text_equal(path, "perch.data");
-        print_note("wrote %s (%.0f KB). Next: perch report%s%s", path,
-                   ceil((double)profile->size / 1000), usual ? "" : " -i ", usual ? "" : path);
-    }
-    profile_free(profile);
-}
-
 static void conclude(const struct run *run) {
     if (run->began)
-        summarise(run->settings->output);
+        record_files_summarise(run->files);
     else
         print_note("sampling never began: the delay was not over, or no 'perch ctl start' came");
 }
 
 static int fail(const struct run *run, struct error *error) {
-    if (run->output && ferror(output_stream(run->output)))
+    FILE *stream = run->files ? record_files_stream(run->files) : NULL;
+    if (stream && ferror(stream))
         error_fill(error, error->errnum, false, "cannot write %s", run->settings->output);
     return print_command_error(error, run->settings->sampling.request.command);
+}
+
+/* What was sampled up to a failed rotation is completed all the same. */
+static bool finish(struct run *run, struct error *error) {
+    bool written = session_finish(run->session, error) && record_files_close(run->files, error);
+    if (*run->failure.message)
+        *error = run->failure;
+    return written && !*run->failure.message;
 }
 
 /* The earlier recording makes way only once the command has started. */
@@ -201,12 +248,14 @@ static int record(struct run *run) {
         print_error(&error);
         return child_status(run->child);
     }
-    bool written = output_publish(run->output, &error);
+    bool written = record_files_publish(run->files, &error);
     if (written) {
         announce(run);
         sample_until_end(run);
+        written = finish(run, &error);
+    } else {
+        session_finish(run->session, NULL);
     }
-    written = session_finish(run->session, written ? &error : NULL) && written;
     int status = written ? STATUS_DONE : fail(run, &error);
     control_close(run->control);
     run->control = -1;
@@ -218,12 +267,12 @@ static int record(struct run *run) {
 }
 
 int record_run(struct record_settings *settings) {
-    struct run run = {
-        .settings = settings, .control = -1, .began = !settings->sampling.request.paused};
+    struct run run = {.settings = settings, .control = -1};
+    run.began = run.sampling = run.piece_is_used = !settings->sampling.request.paused;
     int status = record(&run);
     session_free(run.session);
     control_close(run.control);
-    output_abandon(run.output);
+    record_files_free(run.files);
     interrupts_close(run.interrupts);
     string_vec_free(&run.options.environment);
     return status;

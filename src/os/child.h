@@ -21,6 +21,10 @@ struct interrupts;
 
 struct interrupts *interrupts_open(struct error *error);
 int interrupts_fd(const struct interrupts *interrupts);
+/* From now on SIGUSR2 is perch's own, and asks for a new piece of the recording. */
+void interrupts_claim_switch(struct interrupts *interrupts);
+/* Whether interrupts_take has met that signal since the last call. */
+bool interrupts_take_switch(struct interrupts *interrupts);
 void interrupts_close(struct interrupts *interrupts);
 
 struct child;

@@ -21,6 +21,8 @@ FILE *output_stream(const struct output *output);
 bool output_publish(struct output *output, struct error *error);
 /* Publishes, closes and frees; false if any write failed. */
 bool output_close(struct output *output, struct error *error);
+/* Renames a recording to PATH.old, as output_publish does; true if there is none. */
+bool output_keep_previous(const char *path, struct error *error);
 /* Closes and frees, and removes the file unless it was published. Accepts NULL. */
 void output_abandon(struct output *output);
 

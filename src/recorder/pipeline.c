@@ -7,7 +7,7 @@
 struct order {
     enum pipeline_order kind; /* 0 for none */
     uint64_t time;
-    FILE *next;
+    void *argument;
 };
 
 struct pipeline {
@@ -31,13 +31,20 @@ static struct order due_order(struct pipeline *pipeline, uint64_t watermark) {
     return due ? order : (struct order){0};
 }
 
+static void make_call(struct pipeline_call *call) {
+    call->result = call->function(call->context, call->error);
+}
+
 static bool carry_out(struct recorder *recorder, struct order order, uint64_t watermark,
                       struct error *error) {
     switch (order.kind) {
     case PIPELINE_FLUSH:
         return recorder_flush(recorder, watermark, error);
     case PIPELINE_ROTATE:
-        return recorder_rotate(recorder, watermark, order.next, error);
+        return recorder_rotate(recorder, watermark, order.argument, error);
+    case PIPELINE_CALL:
+        make_call(order.argument);
+        return true;
     case PIPELINE_FINISH:
         return recorder_finish(recorder, order.time, error);
     default:
@@ -88,9 +95,9 @@ struct pipeline *pipeline_start(struct raw_queue *queue, struct recorder *record
 }
 
 void pipeline_order(struct pipeline *pipeline, enum pipeline_order order, uint64_t time,
-                    FILE *next) {
+                    void *argument) {
     pthread_mutex_lock(&pipeline->lock);
-    pipeline->order = (struct order){order, time, next};
+    pipeline->order = (struct order){order, time, argument};
     pthread_mutex_unlock(&pipeline->lock);
     raw_queue_publish(pipeline->queue, order == PIPELINE_FINISH ? UINT64_MAX : time);
 }

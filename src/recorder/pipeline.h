@@ -6,17 +6,25 @@
 #include "recorder/raw_queue.h"
 #include "recorder/recorder.h"
 
-enum pipeline_order { PIPELINE_FLUSH = 1, PIPELINE_ROTATE, PIPELINE_FINISH };
+enum pipeline_order { PIPELINE_FLUSH = 1, PIPELINE_ROTATE, PIPELINE_CALL, PIPELINE_FINISH };
+
+struct pipeline_call {
+    bool (*function)(void *context, struct error *error);
+    void *context;
+    struct error *error;
+    bool result;
+};
 
 struct pipeline;
 
 /* Both must outlive it. */
 struct pipeline *pipeline_start(struct raw_queue *queue, struct recorder *recorder,
                                 struct error *error);
-/* Publishes the queue up to `time`, and has the order carried out there. One at a time. `next` is
- * for PIPELINE_ROTATE. After PIPELINE_FINISH, whatever is still queued is taken too. */
+/* Publishes the queue up to `time`, and has the order carried out there. One at a time. `argument`
+ * is the next FILE for PIPELINE_ROTATE, and a struct pipeline_call for PIPELINE_CALL. After
+ * PIPELINE_FINISH, whatever is still queued is taken too. */
 void pipeline_order(struct pipeline *pipeline, enum pipeline_order order, uint64_t time,
-                    FILE *next);
+                    void *argument);
 /* Readable when an order is done or a write has failed. */
 int pipeline_fd(const struct pipeline *pipeline);
 /* Clears the descriptor. */

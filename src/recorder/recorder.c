@@ -94,6 +94,13 @@ static void take_wall_event(struct recorder *recorder, const struct raw_event *e
         waits_charge(&recorder->waits, event->time, WAITS_END);
 }
 
+/* The total is of the whole run: in a last piece, all earlier ones would count as unseen. */
+static void take_tally(struct recorder *recorder, const struct raw_event *event) {
+    if (event->tally.kind != TALLY_TOTAL || recorder->catalog.segment == 1)
+        writer_add_tally(recorder->catalog.writer, event->tally.event, event->tally.kind,
+                         event->tally.amount);
+}
+
 static void take(struct raw_sink *sink, const struct raw_event *event) {
     struct recorder *recorder = CONTAINER_OF(sink, struct recorder, sink);
     switch (event->kind) {
@@ -107,8 +114,7 @@ static void take(struct raw_sink *sink, const struct raw_event *event) {
             take_wall_event(recorder, event);
         break;
     case RAW_TALLY:
-        writer_add_tally(recorder->catalog.writer, event->tally.event, event->tally.kind,
-                         event->tally.amount);
+        take_tally(recorder, event);
         break;
     case RAW_NOTE:
         note(&recorder->host, event->text);

@@ -187,13 +187,13 @@ void session_enable(struct session *session, bool on) {
 }
 
 /* Keeps draining until the unwinding thread has got to `time` and done as told. */
-static bool order_and_wait(struct session *session, enum pipeline_order order, FILE *next,
+static bool order_and_wait(struct session *session, enum pipeline_order order, void *argument,
                            struct error *error) {
     uint64_t time = clock_monotonic();
     for (drain(session, false); session->watermark < time; drain(session, false))
         wait_for_any(NULL, 0,
                      clock_monotonic() + MIN_OF(time - session->watermark, DRAIN_INTERVAL));
-    pipeline_order(session->pipeline, order, session->watermark, next);
+    pipeline_order(session->pipeline, order, session->watermark, argument);
     while (pipeline_is_busy(session->pipeline)) {
         const int fds[] = {session->sampler->fd, pipeline_fd(session->pipeline)};
         drain(session, wait_for_any(fds, COUNT_OF(fds), session->next_drain) & 1);
@@ -207,6 +207,12 @@ bool session_flush(struct session *session, struct error *error) {
 
 bool session_rotate(struct session *session, FILE *next, struct error *error) {
     return order_and_wait(session, PIPELINE_ROTATE, next, error);
+}
+
+bool session_call(struct session *session, bool (*function)(void *context, struct error *error),
+                  void *context, struct error *error) {
+    struct pipeline_call call = {function, context, error};
+    return order_and_wait(session, PIPELINE_CALL, &call, error) && call.result;
 }
 
 static void wait_for_names(struct session *session) {

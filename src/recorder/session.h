@@ -43,6 +43,9 @@ void session_enable(struct session *session, bool on);
 bool session_flush(struct session *session, struct error *error);
 /* Returns once the recording is complete, and sampling goes on into `next`. */
 bool session_rotate(struct session *session, FILE *next, struct error *error);
+/* Has the unwinding thread call `function`, and drains meanwhile: for what may wait for a disk. */
+bool session_call(struct session *session, bool (*function)(void *context, struct error *error),
+                  void *context, struct error *error);
 /* Stops sampling and completes the recording; a signal meanwhile cuts the search for source lines
  * short. The command is left as it is. */
 bool session_finish(struct session *session, struct error *error);

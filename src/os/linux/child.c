@@ -25,6 +25,7 @@ struct interrupts {
     struct rlimit open_files;
     struct signalfd_siginfo previous;
     uint64_t previous_at;
+    bool claims_switch, switch_came;
 };
 
 struct child {
@@ -89,6 +90,16 @@ int interrupts_fd(const struct interrupts *interrupts) {
     return interrupts->fd;
 }
 
+void interrupts_claim_switch(struct interrupts *interrupts) {
+    interrupts->claims_switch = true;
+}
+
+bool interrupts_take_switch(struct interrupts *interrupts) {
+    bool came = interrupts->switch_came;
+    interrupts->switch_came = false;
+    return came;
+}
+
 /* timeout signals perch and then its whole group: one request, heard twice. */
 static bool is_echo(struct interrupts *interrupts, const struct signalfd_siginfo *info) {
     uint64_t now = clock_monotonic();
@@ -105,6 +116,10 @@ static bool take_signal(struct interrupts *interrupts, const struct signalfd_sig
                         struct child *child) {
     int number = (int)info->ssi_signo;
     bool to_group = child && witness_saw(&child->witness, number);
+    if (number == SIGUSR2 && interrupts->claims_switch) {
+        interrupts->switch_came = true;
+        return false;
+    }
     if (is_echo(interrupts, info) && !to_group)
         return false;
     if (child && !to_group && info->ssi_code != SI_KERNEL && (pid_t)info->ssi_pid != child->pid)

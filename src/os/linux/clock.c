@@ -15,3 +15,9 @@ uint64_t clock_monotonic(void) {
 uint64_t clock_wall(void) {
     return read_clock(CLOCK_REALTIME);
 }
+
+struct tm clock_calendar(uint64_t wall) {
+    struct tm parts = {0};
+    gmtime_r(&(time_t){(time_t)(wall / SECOND)}, &parts);
+    return parts;
+}

@@ -60,7 +60,7 @@ FILE *output_stream(const struct output *output) {
     return output->stream;
 }
 
-static bool keep_previous(const char *path, struct error *error) {
+bool output_keep_previous(const char *path, struct error *error) {
     struct stat status;
     if (stat(path, &status) != 0 || status.st_size == 0)
         return true;
@@ -76,7 +76,7 @@ bool output_publish(struct output *output, struct error *error) {
         return error_system(error, errno ? errno : EIO, "cannot write %s", output->path);
     if (!output->temporary)
         return true;
-    if (output->kind == OUTPUT_RECORDING && !keep_previous(output->path, error))
+    if (output->kind == OUTPUT_RECORDING && !output_keep_previous(output->path, error))
         return false;
     if (rename(output->temporary, output->path) != 0)
         return error_system(error, errno, "cannot write %s", output->path);

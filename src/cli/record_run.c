@@ -209,7 +209,7 @@ static bool open_run(struct run *run, struct error *error) {
         interrupts_claim_switch(run->interrupts);
     run->options.request = settings->sampling.request;
     run->options.file = record_files_stream(run->files);
-    run->options.rotates = rotation_is_on(&settings->rotation);
+    run->options.rotates = run->options.thrifty = rotation_is_on(&settings->rotation);
     run->options.lines = true;
     run->options.on_note = settings->quiet ? NULL : print_recorder_note;
     run->session = session_open(&run->options, run->interrupts, error);

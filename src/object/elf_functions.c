@@ -161,7 +161,8 @@ static uint64_t described_size(const struct elf_functions *functions, uint64_t d
     return narrow_start == start || at + (int32_t)narrow_start == start ? cursor_u32(&narrow) : 0;
 }
 
-static struct address_range search_index(const struct elf_functions *functions, uint64_t address) {
+static const struct index_entry *index_entry_before(const struct elf_functions *functions,
+                                                    uint64_t address) {
     size_t low = 0, high = functions->index.count;
     while (low < high) {
         size_t middle = (low + high) / 2;
@@ -170,11 +171,15 @@ static struct address_range search_index(const struct elf_functions *functions, 
         else
             high = middle;
     }
-    if (!low)
+    return low ? &functions->index.items[low - 1] : NULL;
+}
+
+static struct address_range search_index(const struct elf_functions *functions, uint64_t address) {
+    const struct index_entry *entry = index_entry_before(functions, address);
+    if (!entry)
         return (struct address_range){0};
-    struct index_entry entry = functions->index.items[low - 1];
-    uint64_t start = functions->index_address + entry.start;
-    uint64_t size = described_size(functions, functions->index_address + entry.description, start);
+    uint64_t start = functions->index_address + entry->start;
+    uint64_t size = described_size(functions, functions->index_address + entry->description, start);
     return (struct address_range){start, start + size};
 }
 
@@ -197,6 +202,14 @@ struct address_range elf_functions_before(struct elf_functions *functions, uint6
     struct address_range indexed = search_index(functions, address);
     struct address_range scanned = search_scanned(functions, address);
     return scanned.start > indexed.start ? scanned : indexed;
+}
+
+uint64_t elf_functions_start_before(struct elf_functions *functions, uint64_t address) {
+    if (!functions->loaded)
+        load(functions);
+    const struct index_entry *entry = index_entry_before(functions, address);
+    uint64_t scanned = search_scanned(functions, address).start;
+    return entry ? MAX_OF(functions->index_address + entry->start, scanned) : scanned;
 }
 
 struct elf_functions *elf_functions_new(const struct binary *binary) {

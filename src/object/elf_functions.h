@@ -13,6 +13,8 @@ struct elf_functions *elf_functions_new(const struct binary *binary);
 void elf_functions_free(struct elf_functions *functions);
 /* The last function that starts at or before `address`, which may end before it; zeros if none. */
 struct address_range elf_functions_before(struct elf_functions *functions, uint64_t address);
+/* Its start alone, which takes no read of the file. */
+uint64_t elf_functions_start_before(struct elf_functions *functions, uint64_t address);
 
 /* The section of that name if it has contents, else NULL. */
 Elf_Scn *elf_find_section(Elf *elf, const char *name);

@@ -19,6 +19,8 @@ struct function_names {
     struct elf_plt *plt;
     struct elf_functions *bounds;
     struct map spelled; /* by the address of a symbol's name: a function is asked for many times */
+    struct map
+        unnamed; /* by start, likewise: the struct profile_function of one without a symbol */
     struct arena spellings;
 };
 
@@ -51,6 +53,7 @@ void function_names_free(struct function_names *names) {
         elf_end(*elf);
     vec_free(&names->files);
     map_free(&names->spelled);
+    map_free(&names->unnamed);
     arena_free(&names->spellings);
     free(names);
 }
@@ -120,20 +123,34 @@ static bool name_by_symbol(struct function_names *names, uint64_t address,
     return true;
 }
 
-static bool name_by_start(struct function_names *names, uint64_t address, struct arena *arena,
-                          struct profile_function *function) {
+static const struct profile_function *learn_unnamed(struct function_names *names,
+                                                    uint64_t address) {
     struct address_range entry = elf_functions_before(names->bounds, address);
     if (address >= entry.end || !binary_is_unchanged(names->binary))
-        return false;
+        return NULL;
     const char *module = path_basename(binary_path(names->binary));
-    *function =
-        (struct profile_function){arena_printf(arena, "%s+0x%" PRIx64, module, entry.start), "",
-                                  entry.start, entry.end - entry.start, FUNCTION_UNNAMED};
+    struct profile_function function = {
+        arena_printf(&names->spellings, "%s+0x%" PRIx64, module, entry.start), "", entry.start,
+        entry.end - entry.start, FUNCTION_UNNAMED};
+    const struct profile_function *kept = arena_copy(&names->spellings, &function, sizeof function);
+    map_put_pointer(&names->unnamed, entry.start, kept);
+    return kept;
+}
+
+static bool name_by_start(struct function_names *names, uint64_t address,
+                          struct profile_function *function) {
+    const struct profile_function *known =
+        map_get_pointer(&names->unnamed, elf_functions_start_before(names->bounds, address));
+    if (!known)
+        known = learn_unnamed(names, address);
+    if (!known || address - known->start >= known->size)
+        return false;
+    *function = *known;
     return true;
 }
 
 bool function_names_find(struct function_names *names, uint64_t address, struct arena *arena,
                          struct profile_function *function) {
     return name_stub(names, address, arena, function) || name_by_symbol(names, address, function) ||
-           name_by_start(names, address, arena, function);
+           name_by_start(names, address, function);
 }

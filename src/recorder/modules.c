@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "object/kernel_symbols.h"
 #include "object/symbolizer.h"
+#include "os/clock.h"
 #include "runtime/go_stepper.h"
 
 #include <errno.h>
@@ -23,6 +24,7 @@ struct modules {
     struct map by_identity; /* by a hash of path and build ID or inode */
     size_t sweep_at, missing;
     struct stepper dead_end;
+    bool remembers_names;
 };
 
 static struct module *module_of(struct code *code) {
@@ -38,6 +40,9 @@ static size_t name_in_binary(struct code *code, uint64_t offset,
                              const struct profile_location **locations) {
     struct module *module = module_of(code);
     struct line_namer *lines = module->owner->lines;
+    size_t remembered = name_memo_get(&module->names, offset, locations);
+    if (remembered)
+        return remembered;
     if (!module->symbolizer) {
         module->symbolizer = symbolizer_new(module->binary);
         if (lines)
@@ -49,7 +54,19 @@ static size_t name_in_binary(struct code *code, uint64_t offset,
         line_namer_ask(lines, module->lines, offset);
     for (const char *warning; (warning = symbolizer_take_warning(module->symbolizer));)
         note(module->owner, warning);
+    if (named && module->owner->remembers_names)
+        name_memo_put(&module->names, offset, &module->location, 1);
     return named;
+}
+
+void modules_remember_names(struct modules *modules) {
+    modules->remembers_names = true;
+}
+
+void modules_take_lines(struct modules *modules, const struct line_answer *answer) {
+    if (modules->remembers_names)
+        name_memo_put(&module_of(answer->code)->names, answer->offset, answer->locations,
+                      answer->count);
 }
 
 static size_t name_nothing(struct code *code, uint64_t offset,
@@ -139,10 +156,20 @@ static struct module *open_module(struct modules *modules, const struct mapped_f
     return module;
 }
 
+/* Events come in batches, and one look at the file serves all the mappings that came before it. */
+static bool was_unchanged(struct module *module, uint64_t time) {
+    if (time && time < module->last_checked)
+        return true;
+    uint64_t now = clock_monotonic();
+    bool unchanged = binary_is_unchanged(module->binary);
+    module->last_checked = unchanged ? now : 0;
+    return unchanged;
+}
+
 static struct module *find_file(struct modules *modules, const struct mapped_file *file) {
     uint64_t identity = identity_of(file);
     struct module *module = map_get_pointer(&modules->by_identity, identity);
-    if (module && module->binary && binary_is_unchanged(module->binary)) {
+    if (module && module->binary && was_unchanged(module, file->time)) {
         module->mapped_again = true;
         return module;
     }
@@ -198,6 +225,7 @@ static void module_free(struct module *module) {
         module->stepper->free(module->stepper);
     if (module->table_stepper)
         module->table_stepper->free(module->table_stepper);
+    name_memo_free(&module->names);
     line_source_free(module->lines);
     symbolizer_free(module->symbolizer);
     binary_free(module->binary);

@@ -4,6 +4,7 @@
 
 #include "recorder/line_namer.h"
 #include "recorder/mapped_file.h"
+#include "recorder/name_memo.h"
 #include "runtime/runtime.h"
 
 struct module {
@@ -16,7 +17,8 @@ struct module {
     char *path, *build_id;
     char *problem; /* why it has no binary; told when it is first sampled */
     struct profile_location location;
-    uint64_t last_mapped;
+    struct name_memo names;
+    uint64_t last_mapped, last_checked;
     bool mapped_again, marked;
 };
 
@@ -26,6 +28,9 @@ struct modules;
 struct modules *modules_new(struct runtime_host *host, const char *kallsyms,
                             struct line_namer *lines);
 void modules_free(struct modules *modules);
+/* For a recording of many segments: an offset is then looked up once, and not once in each. */
+void modules_remember_names(struct modules *modules);
+void modules_take_lines(struct modules *modules, const struct line_answer *answer);
 
 /* The module of a RAW_MAP, or NULL if the memory is anonymous or its file is not a binary. */
 struct module *modules_find(struct modules *modules, const struct raw_event *map, int parent_pid);

@@ -18,7 +18,7 @@ struct raw_queue {
     struct raw_sink sink;
     entry_vec fresh;
     VEC(struct raw_event *) spare[SIZE_CLASSES];
-    size_t limit, bytes_out, bytes_spare;
+    size_t limit, bytes_out, bytes_spare, bytes_fresh;
     uint64_t arrivals;
     u64_vec dropped; /* samples of each event since the last publish */
 
@@ -69,6 +69,7 @@ static void take(struct raw_sink *sink, const struct raw_event *event) {
     entry.event = take_buffer(queue, entry.size_class);
     raw_event_copy(entry.event, event);
     vec_push(&queue->fresh, entry);
+    queue->bytes_fresh += class_size(entry.size_class);
 }
 
 static void recycle(struct raw_queue *queue, entry_vec *entries) {
@@ -131,10 +132,14 @@ bool raw_queue_has_news(const struct raw_queue *queue) {
     return queue->fresh.count || queue->dropped.count;
 }
 
+size_t raw_queue_fresh_bytes(const struct raw_queue *queue) {
+    return queue->bytes_fresh;
+}
+
 void raw_queue_publish(struct raw_queue *queue, uint64_t watermark) {
     for (uint32_t event = 0; event < queue->dropped.count; event++)
         raw_emit_tally(&queue->sink, event, TALLY_LOST, queue->dropped.items[event]);
-    queue->dropped.count = 0;
+    queue->dropped.count = queue->bytes_fresh = 0;
     pthread_mutex_lock(&queue->lock);
     move_entries(&queue->published, &queue->fresh, queue->fresh.count);
     recycle(queue, &queue->returned);

@@ -17,6 +17,8 @@ void raw_queue_free(struct raw_queue *queue);
 struct raw_sink *raw_queue_sink(struct raw_queue *queue);
 /* Whether the sink has taken anything since the last publish. */
 bool raw_queue_has_news(const struct raw_queue *queue);
+/* The memory of those events. */
+size_t raw_queue_fresh_bytes(const struct raw_queue *queue);
 /* Hands over what the sink took. Nothing earlier than `watermark` is expected from now on. */
 void raw_queue_publish(struct raw_queue *queue, uint64_t watermark);
 

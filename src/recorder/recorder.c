@@ -150,6 +150,8 @@ struct recorder *recorder_new(const struct recorder_options *options, FILE *file
     recorder->wall_offset = start_wall ? start_wall - start : 0;
     recorder->lines = options->lines ? line_namer_new() : NULL;
     recorder->modules = modules_new(&recorder->host, options->kallsyms, recorder->lines);
+    if (options->rotates)
+        modules_remember_names(recorder->modules);
     tasks_init(&recorder->tasks, &recorder->host, recorder->modules, start);
     recorder->stacks = (struct stacks){&recorder->catalog, recorder->modules};
     recorder->waits = (struct waits){&recorder->tasks, &recorder->stacks, options->wait_interval,
@@ -180,11 +182,13 @@ struct raw_sink *recorder_sink(struct recorder *recorder) {
 
 static void take_answer(void *context, const struct line_answer *answer) {
     struct recorder *recorder = context;
-    if (answer->code)
-        catalog_name(&recorder->catalog, answer->code, answer->offset, answer->locations,
-                     answer->count);
-    else
+    if (!answer->code) {
         note(&recorder->host, answer->warning);
+        return;
+    }
+    modules_take_lines(recorder->modules, answer);
+    catalog_name(&recorder->catalog, answer->code, answer->offset, answer->locations,
+                 answer->count);
 }
 
 /* Whether the naming thread is idle. */

@@ -5,6 +5,7 @@
 #include "os/host.h"
 #include "os/priority.h"
 #include "os/wakeup.h"
+#include "recorder/map_watch.h"
 #include "recorder/pipeline.h"
 #include "runtime/runtime.h"
 
@@ -13,6 +14,10 @@
 #define DRAIN_INTERVAL (50 * MILLISECOND)
 #define IDLE_PUBLISH_INTERVAL (200 * MILLISECOND)
 #define BUSY_PUBLISH_INTERVAL (10 * MILLISECOND)
+/* Between small batches the caches go cold, which at a low rate is most of the cost. */
+#define THRIFTY_DRAIN_INTERVAL (150 * MILLISECOND)
+#define THRIFTY_PUBLISH_INTERVAL (800 * MILLISECOND)
+#define THRIFTY_BATCH (2 * MIB)
 /* While a runtime is being read, and at first, when a short-lived one may be about to start. */
 #define HASTY_INTERVAL (4 * MILLISECOND)
 #define HASTY_START (100 * MILLISECOND)
@@ -26,6 +31,8 @@ struct session {
     string_vec environment;
     struct runtime_hints *hints;
     struct raw_queue *queue;
+    struct map_watch maps;
+    uint64_t published_watermark;
     struct sampler *sampler;
     struct child *child;
     struct recorder *recorder;
@@ -104,9 +111,11 @@ struct session *session_open(const struct session_options *options, struct inter
     session->interrupts = interrupts;
     session->queue = raw_queue_new(QUEUE_LIMIT);
     prepare_environment(session);
+    map_watch_init(&session->maps, raw_queue_sink(session->queue));
+    struct raw_sink *sink = options->thrifty ? &session->maps.sink : session->maps.next;
     uint64_t before = clock_monotonic();
-    session->sampler = sampler_choose(&session->options.request, raw_queue_sink(session->queue),
-                                      interrupts, &session->environment, &session->child, error);
+    session->sampler = sampler_choose(&session->options.request, sink, interrupts,
+                                      &session->environment, &session->child, error);
     bool samples_began = options->request.target->kind != TARGET_COMMAND;
     if (session->sampler &&
         start_recorder(session, samples_began ? before : clock_monotonic(), error))
@@ -129,21 +138,31 @@ const struct sampler *session_sampler(const struct session *session) {
     return session->sampler;
 }
 
+static uint64_t publish_interval(const struct session *session, bool much_came_in) {
+    if (session->options.thrifty && session->maps.urgent_time <= session->published_watermark)
+        return raw_queue_fresh_bytes(session->queue) < THRIFTY_BATCH ? THRIFTY_PUBLISH_INTERVAL : 0;
+    if (much_came_in)
+        return 0;
+    return raw_queue_has_news(session->queue) || session->options.thrifty ? BUSY_PUBLISH_INTERVAL
+                                                                          : IDLE_PUBLISH_INTERVAL;
+}
+
 /* A sampler that must be drained often need not wake the unwinding thread each time. */
 static void drain(struct session *session, bool much_came_in) {
     struct sampler *sampler = session->sampler;
     uint64_t watermark = sampler->kind->drain(sampler), now = clock_monotonic();
     session->watermark = MAX_OF(session->watermark, watermark);
     bool hasty = now < session->hasty_until || recorder_reads_live_runtime(session->recorder);
-    uint64_t longest = hasty ? HASTY_INTERVAL : DRAIN_INTERVAL;
+    uint64_t usual = session->options.thrifty ? THRIFTY_DRAIN_INTERVAL : DRAIN_INTERVAL;
+    uint64_t longest = hasty ? HASTY_INTERVAL : usual;
     session->next_drain = now + (sampler->interval ? MIN_OF(sampler->interval, longest) : longest);
     bool has_news = raw_queue_has_news(session->queue);
     bool is_urgent = hasty && (has_news || session->had_news);
     session->had_news = has_news;
-    uint64_t interval = has_news ? BUSY_PUBLISH_INTERVAL : IDLE_PUBLISH_INTERVAL;
-    if (much_came_in || is_urgent || now - session->published_at >= interval) {
+    if (is_urgent || now - session->published_at >= publish_interval(session, much_came_in)) {
         raw_queue_publish(session->queue, session->watermark);
         session->published_at = now;
+        session->published_watermark = session->watermark;
     }
 }
 
@@ -254,6 +273,7 @@ void session_free(struct session *session) {
     child_free(session->child);
     runtime_hints_free(session->hints);
     string_vec_free(&session->environment);
+    map_watch_free(&session->maps);
     raw_queue_free(session->queue);
     vec_free(&session->properties);
     arena_free(&session->texts);

@@ -13,6 +13,7 @@ struct session_options {
     string_vec environment; /* NAME=VALUE entries for the command */
     FILE *file;
     bool lines, rotates;   /* see recorder_options */
+    bool thrifty;          /* unwind in large batches, up to a second late */
     note_handler *on_note; /* called from another thread */
     void *note_context;
 };

@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #define SMALLEST_RING (128 * KIB)
+/* A smaller one would wake its reader 25 times a second even at 99 Hz. */
+#define QUIET_RING (2 * MIB)
 #define LARGEST_RING (64 * MIB)
 #define ALL_RINGS_LIMIT (512 * MIB)
 #define SMALLEST_TASK_RING (16 * KIB)
@@ -25,7 +27,8 @@ static uint64_t wanted_size(const struct perf_sampler *self) {
         bool timed = event->unit == UNIT_NANOSECONDS && event->period;
         rate += timed ? SECOND / event->period : event->frequency ? event->frequency : 4000;
     }
-    return MIN_OF(rate * RING_RECORD_LIMIT / RING_FILLS_PER_SECOND, LARGEST_RING);
+    return MIN_OF(MAX_OF(rate * RING_RECORD_LIMIT / RING_FILLS_PER_SECOND, QUIET_RING),
+                  LARGEST_RING);
 }
 
 static size_t first_size(const struct perf_sampler *self) {

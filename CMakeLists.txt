@@ -29,6 +29,7 @@ add_library(perch_core STATIC)
 target_include_directories(perch_core PUBLIC src include)
 file(GLOB_RECURSE PERCH_SOURCES CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.c)
 list(REMOVE_ITEM PERCH_SOURCES src/cli/main.c)
+list(FILTER PERCH_SOURCES EXCLUDE REGEX "/windows/")
 
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)

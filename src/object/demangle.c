@@ -2,14 +2,10 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "object/demangler.h"
 #include "os/bounded.h"
 
 #include <setjmp.h>
-
-/* Keeps out libiberty.h, whose allocators clash with ours; demangle.h needs only its macros. */
-#define LIBIBERTY_H
-#include <libiberty/ansidecl.h>
-#include <libiberty/demangle.h>
 
 enum {
     SHORT_SYMBOL = 160,
@@ -36,22 +32,16 @@ static void append(const char *text, size_t length, void *context) {
     job->length += length;
 }
 
-static bool as_rust(struct demangling *job) {
-    bool legacy = job->symbol[1] == 'Z';
-    return rust_demangle_callback(job->symbol, legacy ? DMGL_VERBOSE : 0, append, job);
-}
-
 static bool as_cplusplus(struct demangling *job) {
-    int limit = job->symbol_length > LONG_SYMBOL ? DMGL_NO_RECURSE_LIMIT : 0;
     job->length = 0;
-    return cplus_demangle_v3_callback(job->symbol, DMGL_PARAMS | DMGL_ANSI | limit, append, job);
+    return demangler_itanium(job->symbol, job->symbol_length > LONG_SYMBOL, append, job);
 }
 
 /* A legacy Rust symbol is a valid C++ one too, so Rust goes first. */
 static void spell_out(void *context) {
     struct demangling *job = context;
     if (setjmp(job->too_long) == 0)
-        job->done = as_rust(job) || as_cplusplus(job);
+        job->done = demangler_rust(job->symbol, append, job) || as_cplusplus(job);
 }
 
 /* libiberty can also work for ages without any output: in search of a C++ parameter pack, and over
@@ -66,6 +56,10 @@ static bool needs_bounds(const char *symbol, size_t length) {
 }
 
 const char *demangle(struct arena *arena, const char *symbol) {
+    if (*symbol == '?') {
+        const char *name = demangler_microsoft(arena, symbol);
+        return name ? name : arena_strdup(arena, symbol);
+    }
     size_t length = strcspn(symbol, "@");
     symbol = arena_copy(arena, symbol, length ? length : strlen(symbol));
     if ((!text_starts_with(symbol, "_Z") && !text_starts_with(symbol, "_R")) ||

@@ -167,7 +167,8 @@ enum step bare_code_step(struct bare_code *code, struct walk *walk,
         return candidate_accept(walk, &caller);
     if (role_of(&place, place.address) == ROLE_ENTRY)
         return STEP_ROOT;
-    if (walk->registers.arch == ARCH_X86_64 && x86_64_find_return(walk, range, &caller))
+    if (walk->registers.arch == ARCH_X86_64 &&
+        x86_64_find_return(walk, range, X86_64_CALL_ALIGNMENT, &caller))
         return candidate_accept(walk, &caller);
     return walk->stack.size ? walk_stop(walk, reason) : walk_stop_unreadable(walk, walk_sp(walk));
 }

@@ -19,8 +19,10 @@ enum truncation candidate_of_frame_pointer(struct walk *walk, struct candidate *
 struct call_site candidate_call_site(const struct walk *walk, const struct candidate *caller);
 enum step candidate_accept(struct walk *walk, const struct candidate *caller);
 
-/* The caller, as the function's own way to its return tells it. */
-bool x86_64_find_return(const struct walk *walk, const struct code_range *range,
+/* The caller, as the function's own way to its return tells it. The caller's sp must be a
+ * multiple of `alignment`. */
+enum { X86_64_CALL_ALIGNMENT = 16 };
+bool x86_64_find_return(const struct walk *walk, const struct code_range *range, unsigned alignment,
                         struct candidate *caller);
 
 /* For code of which nothing is known, which is mostly a JIT's: emits the frame, and follows the

@@ -1,5 +1,5 @@
 /* Thumb, as Cortex-M runs it. It keeps no frame records to follow, so it is walked by unwind tables
- * alone and has none of the functions that read prologues. */
+ * alone and knows no prologue. */
 #include "unwind/walk.h"
 
 enum { BL_MASK = 0xf800, BL_FIRST = 0xf000, BL_SECOND = 0xd000, BLX_MASK = 0xff87, BLX = 0x4780 };
@@ -19,6 +19,18 @@ static struct call_site call_before(const struct walk *walk, uint64_t return_add
     return (struct call_site){(code[1] & BLX_MASK) == BLX};
 }
 
+static bool is_bare(const struct walk *walk, uint64_t pc, struct bare_frame *frame) {
+    return false;
+}
+
+static bool sets_frame_pointer(const uint8_t *code, size_t size, uint64_t address) {
+    return false;
+}
+
+static bool is_signal_return(const struct walk *walk, uint64_t address) {
+    return false;
+}
+
 const struct machine machine_thumb = {
     .word_size = 4,
     .sp = 13,
@@ -28,4 +40,7 @@ const struct machine machine_thumb = {
     .preserved = 0x0ff0, /* r4 to r11 */
     .address_mask = UINT32_MAX - 1,
     .call_before = call_before,
+    .is_bare = is_bare,
+    .sets_frame_pointer = sets_frame_pointer,
+    .is_signal_return = is_signal_return,
 };

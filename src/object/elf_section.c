@@ -43,7 +43,8 @@ static bool read_stored(const struct binary *binary, const GElf_Shdr *header,
             buffer_append(contents, bytes, header->sh_size);
         return !rest.failed;
     }
-    return elf_section_allocate(contents, header->sh_size) &&
+    return header->sh_size <= binary_file_size(binary) &&
+           elf_section_allocate(contents, header->sh_size) &&
            file_read_at(binary_fd(binary), header->sh_offset, contents->items, contents->count) ==
                contents->count;
 }

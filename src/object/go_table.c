@@ -54,6 +54,7 @@ struct go_table *go_table_load(const struct binary *binary) {
     struct go_module *module = &table->module;
     table->binary = binary;
     if (is_go(binary) && go_module_find(binary, module) &&
+        module->table_end - module->table <= binary_file_size(binary) &&
         elf_section_allocate(&table->bytes, module->table_end - module->table) &&
         binary_read(binary, module->table, table->bytes.items, table->bytes.count) &&
         read_header(table) && binary_is_unchanged(binary))

@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.16)
 project(perch VERSION 0.1.0 LANGUAGES C)
 
 option(PERCH_WERROR "Treat compiler warnings as errors" OFF)
-option(PERCH_SANITIZE "Build with ASan and UBSan" OFF)
+set(PERCH_SANITIZE "" CACHE STRING "Sanitizers to build with: address (with UBSan) or thread")
 option(PERCH_TESTS "Build the unit tests and the benchmark programs" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -47,11 +47,7 @@ foreach(feature ${features})
 endforeach()
 perch_report_missing_packages()
 
-if(PERCH_SANITIZE)
-  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
-  target_compile_options(perch_core PUBLIC ${sanitizers} -O1 -fno-omit-frame-pointer)
-  target_link_options(perch_core PUBLIC ${sanitizers})
-endif()
+include(cmake/sanitizers.cmake)
 target_sources(perch_core PRIVATE ${PERCH_SOURCES})
 
 add_executable(perch src/cli/main.c)

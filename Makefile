@@ -3,6 +3,8 @@ JOBS ?= $(shell nproc)
 PREFIX ?= /usr/local
 PYTHON := /usr/bin/python3
 STRICT := -DPERCH_TESTS=ON -DPERCH_WERROR=ON
+ASAN := $(STRICT) -DPERCH_SANITIZE=address -DCMAKE_C_COMPILER=clang
+FUZZ_SECONDS ?= 600
 
 # $(call build,FOLDER,CMAKE_OPTIONS)
 define build
@@ -12,7 +14,7 @@ define build
 	@MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS)
 endef
 
-.PHONY: all strict demo demo-rtos test test-unit test-commands lint format bench install clean
+.PHONY: all strict demo demo-rtos test test-unit test-commands fuzz lint format bench install clean
 .NOTPARALLEL:
 
 all:
@@ -40,9 +42,15 @@ test:
 	@$(MAKE) --no-print-directory lint test-unit test-commands
 
 test-unit: strict
-	$(call build,build/sanitize,$(STRICT) -DPERCH_SANITIZE=ON)
+	$(call build,build/asan,$(ASAN))
 	cd build && ctest --output-on-failure --parallel $(JOBS)
-	cd build/sanitize && ctest --output-on-failure --parallel $(JOBS)
+	cd build/asan && ctest --output-on-failure --parallel $(JOBS)
+	tests/fuzz/run.py --jobs $(JOBS)
+
+fuzz:
+	@scripts/install-packages build test-fuzz
+	$(call build,build/asan,$(ASAN))
+	tests/fuzz/run.py --jobs $(JOBS) --seconds $(FUZZ_SECONDS) $(FUZZ)
 
 test-commands: strict
 	$(PYTHON) -m pytest --quiet --numprocesses $(JOBS) --dist loadfile --durations 10

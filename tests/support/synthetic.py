@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 MS = 1_000_000
 SECOND = 1000 * MS
 START = 100 * SECOND
+HEADER = b"\x89perch\r\n" + struct.pack("<I", 1)
+HEADER += struct.pack("<I", zlib.crc32(HEADER))
 
 NATIVE, KERNEL, JIT, UNKNOWN, TRUNCATED = range(5)
 COUNT, NANOSECONDS, BYTES = range(3)
@@ -178,7 +180,6 @@ class Segment:
 
 def save(perch, *segments, name="perch.data"):
     """Writes the segments as one file in perch's folder, and opens it."""
-    header = b"\x89perch\r\n" + struct.pack("<I", 1)
     body = b"".join(segment.encode() for segment in segments) + chunk(b"END.")
-    (perch.folder / name).write_bytes(header + struct.pack("<I", zlib.crc32(header)) + body)
+    (perch.folder / name).write_bytes(HEADER + body)
     return perch.open(name)

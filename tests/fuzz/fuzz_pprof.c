@@ -1,0 +1,5 @@
+#include "fuzz.h"
+
+void fuzz(struct cursor input) {
+    fuzz_import(&pprof_importer, input, NULL);
+}

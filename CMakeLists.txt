@@ -52,7 +52,7 @@ target_sources(perch_core PRIVATE ${PERCH_SOURCES})
 
 add_executable(perch src/cli/main.c)
 target_link_libraries(perch PRIVATE perch_core)
-install(TARGETS perch)
+include(cmake/install.cmake)
 
 if(PERCH_TESTS)
   include(cmake/tests.cmake)

@@ -14,7 +14,8 @@ define build
 	@MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS)
 endef
 
-.PHONY: all strict demo demo-rtos test test-unit test-commands fuzz lint format bench install clean
+.PHONY: all strict demo demo-rtos test test-unit test-commands fuzz lint format bench
+.PHONY: install uninstall package clean
 .NOTPARALLEL:
 
 all:
@@ -67,7 +68,14 @@ bench:
 	$(PYTHON) -B bench/run.py $(BENCH)
 
 install: all
-	cmake --install build --prefix $(PREFIX)
+	cmake --install build --prefix "$(subst ~/,$(HOME)/,$(PREFIX))"
+
+# Of the last installation from this folder.
+uninstall:
+	sed 's|^|$(DESTDIR)|' build/install_manifest.txt | xargs -d '\n' rm -f
+
+package: all
+	@scripts/package build
 
 clean:
 	rm -rf build

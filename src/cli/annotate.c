@@ -152,25 +152,10 @@ static int run_annotate(const struct command *command, char **words) {
     return status;
 }
 
-/* Sets a bool to whether the value is the second of two. */
-static bool set_either(void *field, const char *value, const char *first, const char *second,
-                       struct error *error) {
-    int index = 0;
-    bool chosen = option_choose(value, (const char *[]){first, second, NULL}, &index, error);
-    *(bool *)field = index;
-    return chosen;
-}
-
-static bool set_format(void *field, const char *value, struct error *error) {
-    return set_either(field, value, "text", "json", error);
-}
-
-static bool set_syntax(void *field, const char *value, struct error *error) {
-    return set_either(field, value, "att", "intel", error);
-}
+static const char *const percent_types[] = {"local-period", "global-period", NULL};
 
 static bool set_percent_type(void *field, const char *value, struct error *error) {
-    return set_either(field, value, "local-period", "global-period", error);
+    return option_choose_second(value, percent_types, field, error);
 }
 
 static bool set_strip(void *field, const char *value, struct error *error) {
@@ -194,16 +179,18 @@ static const struct option options[] = {
      "source alone, in its own order"},
     {0, "summary", NULL, option_flag, SETTING(style.summary_only),
      "only the sampled lines, hottest first"},
-    {'M', "disassembler-style", "STYLE", set_syntax, SETTING(annotation.intel_syntax),
-     "att (default) or intel"},
+    {'M', "disassembler-style", "STYLE", option_att_or_intel, SETTING(annotation.intel_syntax),
+     "att (default) or intel", .choices = att_or_intel},
     {0, "asm-raw", NULL, option_flag, SETTING(style.show_bytes), "show instructions' bytes"},
     {'n', "show-nr-samples", NULL, option_flag, SETTING(style.show_samples),
      "show numbers of samples"},
     {'P', "full-paths", NULL, option_flag, SETTING(style.full_paths),
      "show whole paths in the summary"},
     {0, "percent-type", "TYPE", set_percent_type, SETTING(style.global_shares),
-     "local-period: shares of the function (default); global-period: of the recording"},
-    {0, "format", "FORMAT", set_format, SETTING(as_json), "text (default) or json"},
+     "local-period: shares of the function (default); global-period: of the recording",
+     .choices = percent_types},
+    {0, "format", "FORMAT", option_text_or_json, SETTING(as_json), "text (default) or json",
+     .choices = text_or_json},
     {0, "no-pager", NULL, option_flag, SETTING(no_pager), "print straight to the terminal"},
     {0, "stdio|stdio2", NULL, option_ignored},
     {'l', "print-line", NULL, option_ignored},

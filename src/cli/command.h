@@ -13,6 +13,10 @@ struct command {
     const char *description; /* whole lines */
     const struct option_group *groups;
     bool runs_command; /* its operands are a command line */
+    /* For completion: the choices for the first operand, if it has some, and what the operands are
+     * otherwise, named as an option's value is. NULL is "FILE". */
+    const char *const *verbs;
+    const char *operand;
     /* `words` follow the command's name and end in NULL. Returns the exit status. */
     int (*run)(const struct command *command, char **words);
 };
@@ -23,6 +27,8 @@ struct command {
 bool command_parse(const struct command *command, char **words, void *settings, text_vec *operands,
                    int *status);
 void command_print_help(const struct command *command);
+/* The same as a manual page, in roff. */
+void command_print_manual(const struct command *command);
 
 /* One line on standard error, after "perch: ". Foreign names in it are made printable. */
 PRINTF_LIKE(1, 2) void print_note(const char *format, ...);

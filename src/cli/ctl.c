@@ -61,9 +61,10 @@ static bool find_recorder(int pid, int *recorder, struct error *error) {
     return found;
 }
 
+static const char *const verbs[] = {
+    [CONTROL_START] = "start", [CONTROL_STOP] = "stop", [CONTROL_SNAPSHOT] = "snapshot", NULL};
+
 static bool control(const text_vec *operands, struct error *error) {
-    static const char *const verbs[] = {
-        [CONTROL_START] = "start", [CONTROL_STOP] = "stop", [CONTROL_SNAPSHOT] = "snapshot", NULL};
     int verb = 0, recorder = 0;
     uint64_t pid = 0;
     if (operands->count < 1 || operands->count > 2)
@@ -102,5 +103,7 @@ const struct command ctl_command = {
         "have one recorder running, and within a command that runs under 'perch record --paused'.\n"
         "ctl returns once the recorder has acted. Under --rotate, snapshot completes the current\n"
         "piece and prints its path.\n",
+    .verbs = verbs,
+    .operand = "PID",
     .run = run,
 };

@@ -4,6 +4,7 @@
 #include "cli/diff_runs.h"
 #include "cli/input.h"
 #include "cli/reading.h"
+#include "cli/sampling_options.h"
 #include "view/flame/flame.h"
 
 #include <math.h>
@@ -14,7 +15,7 @@ struct diff_settings {
     struct reading reading; /* for its options only: each run is opened by itself */
     struct runs_request runs;
     double fail_above; /* NAN if not given */
-    int as_json;
+    bool as_json;
     const char *html;
     bool of_shares, as_measured, all_rows;
 
@@ -229,7 +230,8 @@ static const struct option options[] = {
     {0, "fail-above", "PERCENT", set_percent, SETTING(fail_above),
      "exit with 3 if the total grew by more than this beyond doubt"},
     {0, "html", "FILE", option_text, SETTING(html), "also write a differential flame graph"},
-    {0, "format", "FORMAT", option_text_or_json, SETTING(as_json), "text (default) or json"},
+    {0, "format", "FORMAT", option_text_or_json, SETTING(as_json), "text (default) or json",
+     .choices = text_or_json},
     {'C', NULL, "NAME,...", option_list, SETTING(reading.settings.comms),
      "as in perf diff, the same as --comms"},
     {0, "stdio", NULL, option_ignored},
@@ -252,7 +254,8 @@ static const struct option run_options[] = {
     {'F', "freq", "HZ", option_text, SETTING(runs.frequency), "as for record"},
     {'e', NULL, "EVENT", option_text, SETTING(runs.event), "as for record"},
     {0, "wall", NULL, option_flag, SETTING(runs.wall), "as for record"},
-    {0, "sampler", "NAME", option_text, SETTING(runs.sampler), "as for record"},
+    {0, "sampler", "NAME", option_text, SETTING(runs.sampler), "as for record",
+     .choices = sampler_names},
     {0},
 };
 

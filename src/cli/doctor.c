@@ -4,14 +4,10 @@
 #include "view/json.h"
 
 enum { TOPIC_WIDTH = 19, MARK_WIDTH = 5 };
-enum format { FORMAT_TEXT, FORMAT_JSON };
-
-static bool set_format(void *field, const char *value, struct error *error) {
-    return option_choose(value, (const char *const[]){"text", "json", NULL}, field, error);
-}
 
 static const struct option options[] = {
-    {0, "format", "text|json", set_format, 0, "the form of the findings"},
+    {0, "format", "FORMAT", option_text_or_json, 0, "text (default) or json",
+     .choices = text_or_json},
     {0},
 };
 
@@ -58,9 +54,10 @@ static void print_json(const struct checkup *checkup) {
 }
 
 static int run(const struct command *command, char **words) {
-    int format = FORMAT_TEXT, status = STATUS_DONE;
+    bool as_json = false;
+    int status = STATUS_DONE;
     text_vec programs = {0};
-    if (!command_parse(command, words, &format, &programs, &status))
+    if (!command_parse(command, words, &as_json, &programs, &status))
         return status;
     struct checkup checkup = {0};
     struct error error = {0};
@@ -69,7 +66,7 @@ static int run(const struct command *command, char **words) {
     vec_each (program, &programs)
         if (!checkup_program(&checkup, *program, &error))
             status = print_error(&error);
-    (format == FORMAT_JSON ? print_json : print_text)(&checkup);
+    (as_json ? print_json : print_text)(&checkup);
     checkup_free(&checkup);
     vec_free(&programs);
     return status;

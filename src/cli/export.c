@@ -15,17 +15,17 @@ struct export_settings {
     bool merge_threads;
 };
 
+static const char *const formats[] = {
+    [FORMAT_FOLDED] = "folded", [FORMAT_PPROF] = "pprof", [FORMAT_SPEEDSCOPE] = "speedscope", NULL};
+
 static bool set_format(void *field, const char *value, struct error *error) {
-    static const char *const formats[] = {[FORMAT_FOLDED] = "folded",
-                                          [FORMAT_PPROF] = "pprof",
-                                          [FORMAT_SPEEDSCOPE] = "speedscope",
-                                          NULL};
     return option_choose(value, formats, field, error);
 }
 
+static const char *const weights[] = {
+    [WEIGHT_SAMPLES] = "samples", [WEIGHT_PERIOD] = "period", NULL};
+
 static bool set_weight(void *field, const char *value, struct error *error) {
-    static const char *const weights[] = {
-        [WEIGHT_SAMPLES] = "samples", [WEIGHT_PERIOD] = "period", NULL};
     return option_choose(value, weights, field, error);
 }
 
@@ -83,11 +83,13 @@ static int run_export(const struct command *command, char **words) {
 
 static const struct option options[] = {
     {0, "format", "FORMAT", set_format, SETTING(format),
-     "folded, pprof or speedscope (default: by the output's ending, else folded)"},
+     "folded, pprof or speedscope (default: by the output's ending, else folded)",
+     .choices = formats},
     {'o', "output", "FILE", option_text, SETTING(output),
      "where to write (default: standard output)"},
     {0, "weight", "KIND", set_weight, SETTING(weight),
-     "samples (folded's default), or period for the event's own unit (speedscope's)"},
+     "samples (folded's default), or period for the event's own unit (speedscope's)",
+     .choices = weights},
     {0, "merge-threads", NULL, option_flag, SETTING(merge_threads), "do not tell threads apart"},
     {0},
 };

@@ -115,8 +115,9 @@ static int run_flame(const struct command *command, char **words) {
     return status;
 }
 
+static const char *const formats[] = {[FORMAT_HTML] = "html", [FORMAT_SVG] = "svg", NULL};
+
 static bool set_format(void *field, const char *value, struct error *error) {
-    static const char *const formats[] = {[FORMAT_HTML] = "html", [FORMAT_SVG] = "svg", NULL};
     return option_choose(value, formats, field, error);
 }
 
@@ -133,7 +134,8 @@ static bool set_width(void *field, const char *value, struct error *error) {
 static const struct option options[] = {
     {'o', "output", "FILE", option_text, SETTING(output),
      "where to write (default: flame.html); a name that ends in .svg gives a picture"},
-    {0, "format", "FORMAT", set_format, SETTING(format), "html or svg, whatever the file's name"},
+    {0, "format", "FORMAT", set_format, SETTING(format), "html or svg, whatever the file's name",
+     .choices = formats},
     {0, "title", "TEXT", option_text, SETTING(options.title),
      "the heading (default: the recorded command)"},
     {0, "inverted|reverse", NULL, option_flag, SETTING(options.inverted),

@@ -4,7 +4,7 @@
 
 struct info_settings {
     struct reading reading;
-    int as_json;
+    bool as_json;
 };
 
 static bool print_info(void *context, const text_vec *operands, struct error *error) {
@@ -25,7 +25,7 @@ static int run_info(const struct command *command, char **words) {
 
 static const struct option options[] = {
     {0, "format", "FORMAT", option_text_or_json, offsetof(struct info_settings, as_json),
-     "text (default) or json"},
+     "text (default) or json", .choices = text_or_json},
     {0},
 };
 

@@ -198,5 +198,7 @@ const struct command list_command = {
     .description = "Lists the events that open on this machine for this user, for use with -e.\n"
                    "A WORD is sought in names and descriptions; with * or ? it is a pattern.\n",
     .groups = (const struct option_group[]){{"Options", options}, {0}},
+    .verbs = (const char *const[]){"hw", "cache", "sw", "tool", "pmu", "model", "tracepoint", NULL},
+    .operand = "EVENT",
     .run = run,
 };

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/complete.h"
 
 #include <errno.h>
 
@@ -54,6 +55,13 @@ static int run_help(const char *name) {
     return command ? STATUS_DONE : STATUS_BAD_USAGE;
 }
 
+static int run_manual(const char *name) {
+    const struct command *command = find_command(name ? name : "");
+    if (command)
+        command_print_manual(command);
+    return command ? STATUS_DONE : STATUS_BAD_USAGE;
+}
+
 static int run(char **words) {
     const char *name = words[0];
     if (!name) {
@@ -64,6 +72,13 @@ static int run(char **words) {
         return run_help(words[1]);
     if (text_equal(name, "--version") || text_equal(name, "version")) {
         puts("perch " PERCH_VERSION);
+        return STATUS_DONE;
+    }
+    /* These two serve the installation and the shells, and may change with any release. */
+    if (text_equal(name, "__manual"))
+        return run_manual(words[1]);
+    if (text_equal(name, "__complete")) {
+        complete_words(commands, COUNT_OF(commands), words + 1);
         return STATUS_DONE;
     }
     const struct command *command = find_command(name);

@@ -71,3 +71,23 @@ bool option_choose(const char *value, const char *const *choices, int *index, st
     vec_free(&list);
     return false;
 }
+
+bool option_choose_second(const char *value, const char *const *choices, bool *is_second,
+                          struct error *error) {
+    int index = 0;
+    bool chosen = option_choose(value, choices, &index, error);
+    *is_second = index == 1;
+    return chosen;
+}
+
+const char *const text_or_json[] = {"text", "json", NULL};
+
+bool option_text_or_json(void *field, const char *value, struct error *error) {
+    return option_choose_second(value, text_or_json, field, error);
+}
+
+const char *const att_or_intel[] = {"att", "intel", NULL};
+
+bool option_att_or_intel(void *field, const char *value, struct error *error) {
+    return option_choose_second(value, att_or_intel, field, error);
+}

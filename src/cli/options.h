@@ -1,9 +1,9 @@
-/* Option tables, which yield both the parser and the help. */
+/* Option tables, which yield the parser, the help, the manual pages and completion. */
 #ifndef PERCH_CLI_OPTIONS_H
 #define PERCH_CLI_OPTIONS_H
 
+#include "base/buffer.h"
 #include "base/error.h"
-#include "base/vec.h"
 
 #include <stdio.h>
 
@@ -21,6 +21,9 @@ struct option {
     /* For a value that may be left out: whether the next word is that value. NULL never takes it.
      */
     bool (*takes)(const char *word);
+    /* The values for a shell to offer, ending in NULL. Without them, the name in `value` decides.
+     */
+    const char *const *choices;
 };
 
 /* A table that ends in a zeroed row, for the struct at `offset` in a command's settings. */
@@ -44,6 +47,17 @@ option_setter option_refused; /* one of perf's that perch cannot honour */
 /* The index of `value` among `choices`, which end in NULL; the error lists them. */
 bool option_choose(const char *value, const char *const *choices, int *index, struct error *error);
 
+/* For a bool: whether the value is the second of two choices. */
+bool option_choose_second(const char *value, const char *const *choices, bool *is_second,
+                          struct error *error);
+
+/* "text" and "json", and a setter of a bool to whether it is the latter. */
+extern const char *const text_or_json[];
+option_setter option_text_or_json;
+/* "att" and "intel", and a setter of a bool to whether it is the latter. */
+extern const char *const att_or_intel[];
+option_setter option_att_or_intel;
+
 struct parsed_words {
     text_vec operands; /* followed by a NULL that is not counted */
     bool wants_help;
@@ -56,6 +70,14 @@ bool options_parse(const struct option_group *groups, bool stop_at_operand, char
 /* The option that a letter selects or, without one, the first of `names`; or NULL. */
 const struct option *options_find(const struct option_group *groups, char letter,
                                   const char *names);
+/* Whether users are told of an option. If so, `shown` is it less the spellings that an earlier
+ * group has taken. */
+bool option_is_shown(const struct option_group *groups, const struct option *option,
+                     struct option *shown);
+/* As "-o, --output". */
+void option_append_spellings(struct buffer *text, const struct option *option);
+/* Those of all options that are accepted with no effect. */
+void options_append_ignored(struct buffer *text, const struct option_group *groups);
 void options_print_help(const struct option_group *groups, FILE *out);
 
 #endif

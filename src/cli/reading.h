@@ -29,9 +29,6 @@ extern const struct option filter_options[], stack_options[];
         "Stacks", stack_options, (offset) + offsetof(struct reading, settings)        \
     }
 
-/* For an int: whether --format is json rather than text. */
-option_setter option_text_or_json;
-
 typedef bool reading_work(void *settings, const text_vec *operands, struct error *error);
 
 /* Parses `words` into `settings`, of which `reading` is a part, does the work, prints its error and

@@ -116,12 +116,13 @@ static bool set_states(void *field, const char *value, struct error *error) {
     return set_each(field, value, ",", add_state, error);
 }
 
+static const char *const root_names[] = {
+    [ROOT_PROCESS] = "process", [ROOT_THREAD] = "thread", [ROOT_STATE] = "state", NULL};
+
 static bool add_root(void *field, const char *name, struct error *error) {
-    static const char *const names[] = {
-        [ROOT_PROCESS] = "process", [ROOT_THREAD] = "thread", [ROOT_STATE] = "state", NULL};
     struct root_frames *by = field;
     int root;
-    if (!option_choose(name, names, &root, error))
+    if (!option_choose(name, root_names, &root, error))
         return false;
     for (size_t i = 0; i < by->count; i++)
         if (by->items[i] == (enum root_frame)root)
@@ -150,17 +151,10 @@ static bool may_be_folder(const char *word) {
     return path_is_folder(word) || (*word == '/' && !input_exists(word));
 }
 
-static bool set_percentage(void *field, const char *value, struct error *error) {
-    static const char *const choices[] = {"absolute", "relative", NULL};
-    int choice = 0;
-    bool chosen = option_choose(value, choices, &choice, error);
-    *(bool *)field = choice;
-    return chosen;
-}
+static const char *const percentages[] = {"absolute", "relative", NULL};
 
-bool option_text_or_json(void *field, const char *value, struct error *error) {
-    static const char *const formats[] = {"text", "json", NULL};
-    return option_choose(value, formats, field, error);
+static bool set_percentage(void *field, const char *value, struct error *error) {
+    return option_choose_second(value, percentages, field, error);
 }
 
 #define SELF_CONTAINED "a recording holds its own names"
@@ -200,7 +194,8 @@ const struct option filter_options[] = {
     {0, "ignore", "REGEX", option_repeat, SETTING(ignore),
      "drop stacks through a matching function"},
     {0, "percentage", "KIND", set_percentage, SETTING(relative),
-     "absolute: shares of the whole event (default); relative: of what the filters keep"},
+     "absolute: shares of the whole event (default); relative: of what the filters keep",
+     .choices = percentages},
     {0},
 };
 
@@ -218,7 +213,7 @@ const struct option stack_options[] = {
      "give time to the nearest frame with source under DIR (default: the current folder)",
      may_be_folder},
     {0, "by", "KIND,...", set_roots, SETTING(by),
-     "add the process, thread or state as a root frame"},
+     "add the process, thread or state as a root frame", .choices = root_names},
     {0, "full-names", NULL, option_flag, SETTING(full_names),
      "show names with parameters and template arguments"},
     {0},

@@ -100,9 +100,10 @@ static bool is_graph_value(const char *word) {
     return known && is_not_input(word);
 }
 
+static const char *const formats[] = {
+    [FORMAT_TEXT] = "text", [FORMAT_JSON] = "json", [FORMAT_CSV] = "csv", NULL};
+
 static bool set_format(void *field, const char *value, struct error *error) {
-    static const char *const formats[] = {
-        [FORMAT_TEXT] = "text", [FORMAT_JSON] = "json", [FORMAT_CSV] = "csv", NULL};
     return option_choose(value, formats, field, error);
 }
 
@@ -174,7 +175,7 @@ static const struct option options[] = {
      "address (default: symbol,dso)"},
     {'g', "call-graph", "[ORDER]", set_graph, 0,
      "the call tree from the top (caller), the callers of each hot function (callee), or none",
-     is_graph_value},
+     is_graph_value, .choices = (const char *const[]){"caller", "callee", "none", NULL}},
     {0, "callers", "[SYMBOL]", set_callers, 0, "who calls SYMBOL, or each hot function",
      is_not_input},
     {0, "callees", "SYMBOL", set_callees, 0, "what SYMBOL calls"},
@@ -187,7 +188,8 @@ static const struct option options[] = {
     {'n', "show-nr-samples", NULL, option_flag, SETTING(request.show_samples),
      "show numbers of samples"},
     {'q', "quiet", NULL, option_flag, SETTING(request.no_header), "leave out the header"},
-    {0, "format", "FORMAT", set_format, SETTING(format), "text (default), json or csv"},
+    {0, "format", "FORMAT", set_format, SETTING(format), "text (default), json or csv",
+     .choices = formats},
     {0, "stdio", NULL, option_flag, SETTING(stdio), "print text, even on a terminal"},
     {0, "source-dir", "DIR", option_repeat, SETTING(request.source_folders),
      "where the browser's annotate also looks for sources"},

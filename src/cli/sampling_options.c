@@ -14,13 +14,14 @@ static bool set_frequency(void *field, const char *value, struct error *error) {
     return true;
 }
 
+const char *const sampler_names[] = {"auto",   "bpf",     "perf", "signal",
+                                     "ptrace", "suspend", "etw",  NULL};
+
 static bool set_sampler(void *field, const char *value, struct error *error) {
-    static const char *const names[] = {"auto",   "bpf",     "perf", "signal",
-                                        "ptrace", "suspend", "etw",  NULL};
     int index = 0;
-    if (!option_choose(value, names, &index, error))
+    if (!option_choose(value, sampler_names, &index, error))
         return false;
-    *(const char **)field = index ? names[index] : NULL;
+    *(const char **)field = index ? sampler_names[index] : NULL;
     return true;
 }
 
@@ -45,7 +46,7 @@ const struct option sampling_options[] = {
     {0, "wall|off-cpu", NULL, option_flag, FIELD(request.wall),
      "real time: count the time that threads wait, too"},
     {0, "sampler", "NAME", set_sampler, FIELD(request.sampler),
-     "auto (the default), perf, signal or ptrace"},
+     "auto (the default), perf, signal or ptrace", .choices = sampler_names},
     {0, "all-user", NULL, option_flag, FIELD(only_user), "sample user code only"},
     {0, "all-kernel", NULL, option_flag, FIELD(only_kernel), "sample the kernel only"},
     {'m', "mmap-pages", "SIZE", set_ring_size, FIELD(request.ring_size),

@@ -14,6 +14,8 @@ struct sampling_settings {
 };
 
 extern const struct option sampling_options[];
+/* What --sampler takes. */
+extern const char *const sampler_names[];
 
 /* The rows of a command's option groups, for a struct sampling_settings at `offset`. */
 #define SAMPLING_GROUPS(offset)                                                                 \

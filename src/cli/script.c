@@ -10,14 +10,15 @@ struct script_settings {
     bool dump, header, no_pager;
 };
 
+/* In the order of their bits. */
+static const char *const field_names[] = {"comm",   "pid",    "tid",   "cpu",     "time",
+                                          "period", "event",  "trace", "state",   "ip",
+                                          "sym",    "symoff", "dso",   "srcline", NULL};
+
 static bool apply_field(struct field_choice *choice, const char *word, struct error *error) {
-    /* In the order of their bits. */
-    static const char *const names[] = {"comm",   "pid",    "tid",   "cpu",     "time",
-                                        "period", "event",  "trace", "state",   "ip",
-                                        "sym",    "symoff", "dso",   "srcline", NULL};
     bool has_sign = *word == '+' || *word == '-';
     int bit;
-    if (!option_choose(word + has_sign, names, &bit, error))
+    if (!option_choose(word + has_sign, field_names, &bit, error))
         return false;
     if (!has_sign && choice->removed != ~0u)
         *choice = (struct field_choice){.removed = ~0u};
@@ -100,7 +101,8 @@ static int run_script(const struct command *command, char **words) {
 static const struct option options[] = {
     {'F', "fields", "FIELD,...", set_fields, SETTING(request),
      "of comm, pid, tid, cpu, time, period, event, trace, state, ip, sym, symoff, dso and srcline; "
-     "+FIELD adds to the usual ones, and -FIELD takes away"},
+     "+FIELD adds to the usual ones, and -FIELD takes away",
+     .choices = field_names},
     {'G', "hide-call-graph", NULL, option_flag, SETTING(request.leaf_only),
      "one line for each sample, with its leaf"},
     {0, "max-stack", "N", option_count, SETTING(request.max_stack), "show N frames from the leaf"},

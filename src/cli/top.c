@@ -34,14 +34,6 @@ static bool set_no_children(void *field, const char *value, struct error *error)
     return true;
 }
 
-static bool set_syntax(void *field, const char *value, struct error *error) {
-    static const char *const styles[] = {"att", "intel", NULL};
-    int style = 0;
-    bool chosen = option_choose(value, styles, &style, error);
-    *(bool *)field = style;
-    return chosen;
-}
-
 #define FIELD(name) offsetof(struct top_settings, name)
 #define REQUEST(name) FIELD(view.outlook.request.name)
 
@@ -67,8 +59,8 @@ static const struct option options[] = {
      "read debug information, for inlined functions and source lines"},
     {0, "source-dir", "DIR", option_repeat, FIELD(view.annotation.source_folders),
      "where annotate also looks for sources"},
-    {'M', "disassembler-style", "STYLE", set_syntax, FIELD(view.annotation.intel_syntax),
-     "att (default) or intel"},
+    {'M', "disassembler-style", "STYLE", option_att_or_intel, FIELD(view.annotation.intel_syntax),
+     "att (default) or intel", .choices = att_or_intel},
     {0, "stdio", NULL, option_flag, FIELD(stdio), "refresh plain text, even on a terminal"},
     {0, "tui", NULL, option_clear, FIELD(stdio)},
     {0, "iterations", "N", option_count, FIELD(iterations), "end after this many refreshes"},

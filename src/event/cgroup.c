@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
-static char *find_mount(void) {
+char *cgroup_find_mount(void) {
     FILE *mounts = setmntent("/proc/self/mounts", "re");
     char *found = NULL;
     for (const struct mntent *mount; mounts && (mount = getmntent(mounts));) {
@@ -52,7 +52,7 @@ static char *find_under(const char *mount, const char *name, struct error *error
 }
 
 char *cgroup_find(const char *name, struct error *error) {
-    char *mount = find_mount();
+    char *mount = cgroup_find_mount();
     if (!mount) {
         error_fill(error, 0, false, "neither cgroup v2 nor v1's perf_event is mounted");
         return NULL;

@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/vec.h"
 
+/* Where that hierarchy is, for the caller to free; or NULL. */
+char *cgroup_find_mount(void);
 /* The folder of `name`, which is a full path or relative to the mount; for the caller to free. */
 char *cgroup_find(const char *name, struct error *error);
 /* A descriptor of that folder, or -1. */

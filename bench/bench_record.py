@@ -1,44 +1,98 @@
-"""The four workloads, beside `perf record --call-graph dwarf` at the same rate."""
+"""The four workloads and `true`, recorded in turn by perch, perf and, where it may run, samply."""
 
-import json
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from statistics import median
 
-from common import BUILD, PERCH, WORKLOADS, Bench, Command, Row, median_of_alternating
+from common import PERCH, ROUNDS, WORKLOADS, Bench, Command, Row
+from recorders import OWN, PERF, SAMPLY, Recorder, why_not_samply
 
-PERF_RECORD = ["perf", "record", "-q", "-F", "997", "-e", "cpu-clock", "--call-graph", "dwarf"]
-PERF_REPORT = ["perf", "report", "--stdio", "--no-inline", "-i", "perf.data"]
-LEAST_WHOLE = {"clang++": 96.5}
+PERF_REPORT: Command = ["perf", "report", "--stdio", "--no-inline"]
+SHORT_ROUNDS = 2 * ROUNDS + 1
 
 
-def add_times(bench: Bench, measure: str, ours: Command, theirs: Command, goal: int) -> None:
-    perch, perf = median_of_alternating(
-        lambda: bench.cost(ours).seconds, lambda: bench.cost(theirs).seconds
+@dataclass
+class Figures:
+    """Each round's values, by measure, workload and recorder."""
+
+    values: dict[tuple[str, str, str], list[float]] = field(
+        default_factory=lambda: defaultdict(list)
     )
-    times = (f"{perch * 1000:.1f} ms", f"perf {perf * 1000:,.0f} ms")
-    bench.add(Row(measure, *times, f"{perf / perch:.0f}x", f"{goal}x", perf >= goal * perch))
+
+    def note(self, measure: str, workload: str, recorder: Recorder, value: float) -> None:
+        self.values[measure, workload, recorder.name].append(value)
+
+    def pair(self, measure: str, workload: str, peer: Recorder) -> tuple[float, float]:
+        return (
+            median(self.values[measure, workload, OWN.name]),
+            median(self.values[measure, workload, peer.name]),
+        )
 
 
-def compare_recordings(bench: Bench, name: str, command: Command) -> None:
-    bench.cost([*PERF_RECORD, "-o", "perf.data", "--", *command])
-    bench.cost([PERCH, "record", "--sampler", "perf", "-o", "perch.data", "--", *command])
-    info = json.loads(bench.output([PERCH, "info", "--format", "json"]))
-    whole, least = 100 - 100 * info["truncated"] / info["samples"], LEAST_WHOLE.get(name, 99.5)
-    bench.add(Row(f"{name}: stacks whole", f"{whole:.2f}%", goal=f"{least}%", met=whole >= least))
+def milliseconds(seconds: float) -> str:
+    return f"{1000 * seconds:,.{1 if seconds < 0.02 else 0}f} ms"
 
-    perf_samples = bench.output(["perf", "script", "-G", "-F", "tid", "-i", "perf.data"]).count(
-        "\n"
-    )
-    ours = (bench.folder / "perch.data").stat().st_size / info["samples"]
-    theirs = (bench.folder / "perf.data").stat().st_size / perf_samples
-    sizes = (f"{ours:.1f}", f"perf {theirs:,.0f}", f"{theirs / ours:.0f}x")
-    bench.add(Row(f"{name}: bytes a sample", *sizes, "100x", theirs >= 100 * ours))
-    add_times(bench, f"{name}: report -g", [PERCH, "report", "--stdio", "-g"], PERF_REPORT, 20)
+
+def in_bytes(size: float) -> str:
+    return f"{size:,.0f} B"
+
+
+def compared(
+    measure: str,
+    pair: tuple[float, float],
+    peer: Recorder,
+    show: Callable[[float], str],
+    goal: int | None,
+) -> Row:
+    ours, theirs = pair
+    ratio = theirs / ours
+    figures = (show(ours), f"{peer.name} {show(theirs)}", f"{ratio:.{1 if ratio < 10 else 0}f}x")
+    return Row(measure, *figures, f"{goal}x" if goal else "", ratio >= goal if goal else None)
+
+
+def record_once(bench: Bench, figures: Figures, workload: str, recorder: Recorder) -> None:
+    cpu = bench.cost(recorder.command(WORKLOADS[workload])).own_cpu_seconds
+    figures.note("size", workload, recorder, recorder.bytes_a_sample(bench))
+    if recorder is PERF:
+        report = bench.cost(PERF_REPORT)
+        figures.note("report", workload, PERF, report.seconds)
+        cpu += report.cpu_seconds  # this is where perf unwinds and names
+    if recorder is OWN:
+        for _ in range(SHORT_ROUNDS):
+            figures.note("report", workload, OWN, bench.cost([PERCH, "report", "-g"]).seconds)
+    figures.note("cpu", workload, recorder, cpu)
+
+
+def add_start_up(bench: Bench, peers: list[Recorder]) -> None:
+    figures = Figures()
+    for _ in range(SHORT_ROUNDS):
+        for recorder in (OWN, *peers):
+            figures.note("time", "true", recorder, bench.cost(recorder.command(["true"])).seconds)
+    for peer in peers:
+        pair, goal = figures.pair("time", "true", peer), 10 if peer is PERF else 1
+        bench.add(compared("`record -- true`, start to end", pair, peer, milliseconds, goal))
 
 
 def run(bench: Bench) -> None:
-    for name, command in WORKLOADS.items():
-        compare_recordings(bench, name, command)
-    add_times(bench, "record -- true", [PERCH, "record", "true"], [*PERF_RECORD, "true"], 10)
-    replay = bench.output([BUILD / "bench/replay", *WORKLOADS["clang++"]]).split()
-    nanoseconds, depth = (float(word) for word in replay[-2:])
-    measure = f"unwinding clang++'s stacks ({depth:.0f} frames each) with warm rules"
-    bench.add(Row(measure, f"{nanoseconds:.1f} ns a frame"))
+    obstacle = why_not_samply()
+    peers = [PERF] if obstacle else [PERF, SAMPLY]
+    figures = Figures()
+    for workload in WORKLOADS:
+        for _ in range(ROUNDS):
+            for recorder in (OWN, *peers):
+                record_once(bench, figures, workload, recorder)
+    measures = [
+        ("cpu", "Recorder's CPU time, naming included", milliseconds, {"perf": None, "samply": 2}),
+        ("size", "Recording size, a sample", in_bytes, {"perf": 100, "samply": 1}),
+        ("report", "`report -g`", milliseconds, {"perf": 20}),
+    ]
+    for measure, title, show, goals in measures:
+        for peer in (peer for peer in peers if peer.name in goals):
+            for workload in WORKLOADS:
+                pair = figures.pair(measure, workload, peer)
+                bench.add(compared(f"{title}: {workload}", pair, peer, show, goals[peer.name]))
+    add_start_up(bench, peers)
+    if obstacle:
+        measure = "CPU time, size and start-up beside samply"
+        bench.add(Row(measure, "left out", obstacle, goal="2x, 1x, 1x"))

@@ -32,3 +32,8 @@ if(PERCH_FUZZ)
   endforeach()
   target_link_options(fuzz_event PRIVATE -Wl,--wrap=catalog_fail_unknown)
 endif()
+
+file(GLOB replay_sources CONFIGURE_DEPENDS bench/replay/*.c)
+add_executable(replay ${replay_sources})
+set_target_properties(replay PROPERTIES RUNTIME_OUTPUT_DIRECTORY bench)
+target_link_libraries(replay PRIVATE perch_core)

@@ -60,7 +60,8 @@ def add_throughput(bench: Bench, lines: list[list[str]]) -> None:
     ))
     most = median(offer.recorded / offer.seconds for offer in flooded)
     measure = "Replay under overload: samples recorded a second"
-    bench.add(Row(measure, f"{round(most, -3):,.0f}", goal=f"{LARGE_RATE:,}", met=most >= LARGE_RATE))
+    figure, goal = f"{round(most, -3):,.0f}", f"{LARGE_RATE:,}"
+    bench.add(Row(measure, figure, goal=goal, met=most >= LARGE_RATE))
     missing = sum(abs(offer.offered - offer.recorded - offer.lost) for offer in flooded)
     measure = "Replay under overload: dropped and not counted"
     bench.add(Row(measure, f"{missing:,}", goal="none", met=missing == 0))

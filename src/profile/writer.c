@@ -13,7 +13,8 @@ struct dictionaries {
     struct intern_table strings, threads, functions;
     u64_vec periods;        /* of each event */
     VEC(struct map) frames; /* for each object, from offset to id + 1 */
-    struct map stacks;      /* from callers and frame to id */
+    u64_vec stacks;         /* callers and frame, by id - 1 */
+    struct map branches;    /* from those to the id, unless that is the callers' id + 1 */
     uint32_t frame_count;
     uint32_t frames_stacked;   /* frames below this id have been part of a stack */
     uint32_t truncated_object; /* its id + 1 */
@@ -82,7 +83,8 @@ static void dictionaries_free(struct dictionaries *known) {
     vec_each (frames, &known->frames)
         map_free(frames);
     vec_free(&known->frames);
-    map_free(&known->stacks);
+    vec_free(&known->stacks);
+    map_free(&known->branches);
 }
 
 static void put_clock(struct writer *writer, uint64_t now) {
@@ -286,11 +288,18 @@ uint32_t writer_stack_root(struct writer *writer, enum truncation reason) {
                         writer_frame(writer, writer->known.truncated_object - 1, reason, NULL));
 }
 
+/* A new stack brings a run of new frames, each called by the one before. Those need no hashing. */
+static uint64_t stack_id(struct dictionaries *known, uint32_t callers, uint64_t key) {
+    if (callers == known->stacks.count || known->stacks.items[callers] == key)
+        return (uint64_t)callers + 1;
+    return map_get_or_put(&known->branches, key, known->stacks.count + 1);
+}
+
 uint32_t writer_stack(struct writer *writer, uint32_t callers, uint32_t frame) {
     struct dictionaries *known = &writer->known;
-    uint64_t fresh = known->stacks.count + 1;
-    uint64_t id = map_get_or_put(&known->stacks, map_pair(callers, frame), fresh);
-    if (id == fresh) {
+    uint64_t key = map_pair(callers, frame), id = stack_id(known, callers, key);
+    if (id > known->stacks.count) {
+        vec_push(&known->stacks, key);
         struct table_writer *table = &writer->pending[TABLE_STACKS];
         table_put(table, STACKS_PARENT, id - 1 - callers);
         table_put(table, STACKS_FRAME, frame == known->frames_stacked ? 0 : (uint64_t)frame + 1);

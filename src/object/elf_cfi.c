@@ -12,6 +12,10 @@
 /* Start-up code is a few instructions; the dynamic linker's are the longest. */
 enum { ENTRY_CODE_SIZE = 112, FUNCTION_LIST_LIMIT = 64 * 1024 };
 
+/* libdw keeps each function's description in a tree, which soon costs more to search than the
+ * description does to read again. The rows are kept by whoever asks for them. */
+enum { ROWS_PER_HANDLE = 64 };
+
 struct elf_cfi {
     struct cfi_source source;
     const struct binary *binary;
@@ -20,6 +24,8 @@ struct elf_cfi {
     Elf *elf, *debug_elf;
     Dwarf *dwarf;
     Dwarf_CFI *eh_frame, *debug_frame;
+    bool indexed; /* libdw finds a function in .eh_frame without reading those before it */
+    unsigned rows_asked;
     bool eh_frame_loaded, debug_frame_loaded, roles_loaded;
     VEC(struct address_range) stubs;
     u64_vec function_starts;
@@ -35,15 +41,50 @@ static Elf *elf_of(struct elf_cfi *self) {
     return self->elf;
 }
 
-static Dwarf_CFI *eh_frame(struct elf_cfi *self) {
-    if (!self->eh_frame_loaded && elf_of(self)) {
-        self->eh_frame = dwarf_getcfi_elf(self->elf);
-        if (!binary_is_unchanged(self->binary)) {
-            dwarf_cfi_end(self->eh_frame);
-            self->eh_frame = NULL;
-        }
+/* In this handle only, and before either section is read. */
+static bool swap_headers(Elf_Scn *a, Elf_Scn *b) {
+    GElf_Shdr a_header, b_header;
+    return gelf_getshdr(a, &a_header) && gelf_getshdr(b, &b_header) &&
+           gelf_update_shdr(a, &b_header) && gelf_update_shdr(b, &a_header);
+}
+
+/* libdw overlooks an index that comes after the table, where gold puts it, and then reads every
+ * function's description up to the one it wants. */
+static bool offer_index(struct elf_cfi *self) {
+    Elf_Scn *index = elf_find_section(self->elf, ".eh_frame_hdr");
+    Elf_Scn *table = elf_find_section(self->elf, ".eh_frame");
+    if (!index || !table || binary_fd(self->binary) < 0)
+        return false;
+    if (elf_ndxscn(index) > elf_ndxscn(table)) {
+        if (!swap_headers(index, table))
+            return false;
+        index = table;
     }
+    Elf_Data *data = elf_rawdata(index, NULL);
+    const uint8_t *head = data && data->d_size > 4 ? data->d_buf : NULL;
+    return head && head[2] != DW_EH_PE_omit && head[3] != DW_EH_PE_omit;
+}
+
+static void load_eh_frame(struct elf_cfi *self) {
     self->eh_frame_loaded = true;
+    if (!elf_of(self))
+        return;
+    self->indexed = offer_index(self);
+    self->eh_frame = dwarf_getcfi_elf(self->elf);
+    if (!binary_is_unchanged(self->binary)) {
+        dwarf_cfi_end(self->eh_frame);
+        self->eh_frame = NULL;
+    }
+}
+
+/* A new handle reads no file: libelf has both sections by then. */
+static Dwarf_CFI *eh_frame(struct elf_cfi *self) {
+    if (!self->eh_frame_loaded)
+        load_eh_frame(self);
+    if (self->eh_frame && self->indexed && ++self->rows_asked % ROWS_PER_HANDLE == 0) {
+        dwarf_cfi_end(self->eh_frame);
+        self->eh_frame = dwarf_getcfi_elf(self->elf);
+    }
     return self->eh_frame;
 }
 

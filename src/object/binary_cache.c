@@ -27,13 +27,17 @@ struct binary_cache {
 
 enum { NO_CHECKSUM = 1 };
 
-struct binary_cache *binary_cache_new(void) {
-    struct binary_cache *cache = xcalloc(1, sizeof *cache);
+uint64_t cache_size_limit(void) {
     const char *text = getenv(CACHE_SIZE_VARIABLE);
     uint64_t megabytes;
-    cache->limit = (text && text_to_u64(text, &megabytes) ? MIN_OF(megabytes, UINT32_MAX)
-                                                          : DEFAULT_MEGABYTES) *
-                   MIB;
+    return (text && text_to_u64(text, &megabytes) ? MIN_OF(megabytes, UINT32_MAX)
+                                                  : DEFAULT_MEGABYTES) *
+           MIB;
+}
+
+struct binary_cache *binary_cache_new(void) {
+    struct binary_cache *cache = xcalloc(1, sizeof *cache);
+    cache->limit = cache_size_limit();
     return cache;
 }
 

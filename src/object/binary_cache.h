@@ -11,6 +11,9 @@
 /* The cache's size in megabytes; 0 keeps nothing. */
 #define CACHE_SIZE_VARIABLE "PERCH_CACHE_MB"
 
+/* In bytes. */
+uint64_t cache_size_limit(void);
+
 struct binary_cache;
 
 /* Touches no file yet. */

@@ -3,7 +3,7 @@
 #include "base/arena.h"
 #include "base/text.h"
 #include "object/demangle.h"
-#include "object/symbol_table.h"
+#include "object/kernel_index.h"
 #include "os/clock.h"
 #include "os/file.h"
 
@@ -14,6 +14,7 @@ struct kernel_symbols {
     char *path;
     struct buffer text; /* holds each name, and after its NUL its module or "" */
     struct symbol_table table;
+    struct cached_table index; /* stands in for the list, until an address lies outside it */
     uint64_t loaded_at, reload_after;
     struct arena answer;
 };
@@ -65,6 +66,7 @@ static void parse(struct kernel_symbols *symbols) {
 
 static bool load(struct kernel_symbols *symbols, struct error *error) {
     symbols->loaded_at = clock_monotonic();
+    symbols->reload_after *= 2;
     struct buffer text = {0};
     if (!file_read(symbols->path, 256 * MIB, &text, error)) {
         vec_free(&text);
@@ -72,6 +74,7 @@ static bool load(struct kernel_symbols *symbols, struct error *error) {
     }
     vec_free(&symbols->text);
     symbol_table_free(&symbols->table);
+    cached_table_release(&symbols->index);
     symbols->text = text;
     parse(symbols);
     return symbols->table.symbols.count ||
@@ -81,33 +84,52 @@ static bool load(struct kernel_symbols *symbols, struct error *error) {
                      symbols->path);
 }
 
-struct kernel_symbols *kernel_symbols_load(const char *path, struct error *error) {
-    struct kernel_symbols *symbols = xcalloc(1, sizeof *symbols);
-    symbols->path = xstrdup(path);
-    symbols->reload_after = 2 * SECOND;
-    if (load(symbols, error))
-        return symbols;
-    kernel_symbols_free(symbols);
-    return NULL;
-}
-
-void kernel_symbols_free(struct kernel_symbols *symbols) {
-    if (!symbols)
-        return;
-    symbol_table_free(&symbols->table);
-    vec_free(&symbols->text);
-    arena_free(&symbols->answer);
-    free(symbols->path);
-    free(symbols);
-}
-
 /* "[name]", or "" for the kernel proper, where the next line follows the name. */
 static const char *module_of(const struct symbol *symbol) {
     const char *after = symbol->name + strlen(symbol->name) + 1;
     return after[0] == '[' ? after : "";
 }
 
+/* The list begins with the kernel proper. */
+static void keep_index(const struct symbol_table *table) {
+    size_t count = 0;
+    while (count < table->symbols.count && !*module_of(&table->symbols.items[count]))
+        count++;
+    kernel_index_keep(table->symbols.items, count);
+}
+
+struct kernel_symbols *kernel_symbols_load(const char *path, struct error *error) {
+    struct kernel_symbols *symbols = xcalloc(1, sizeof *symbols);
+    symbols->path = xstrdup(path);
+    symbols->reload_after = SECOND;
+    bool is_live = text_equal(path, LIVE_KERNEL_SYMBOLS);
+    if (is_live && (symbols->index = kernel_index_find()).bytes)
+        return symbols;
+    if (!load(symbols, error)) {
+        kernel_symbols_free(symbols);
+        return NULL;
+    }
+    if (is_live)
+        keep_index(&symbols->table);
+    return symbols;
+}
+
+void kernel_symbols_free(struct kernel_symbols *symbols) {
+    if (!symbols)
+        return;
+    symbol_table_free(&symbols->table);
+    cached_table_release(&symbols->index);
+    vec_free(&symbols->text);
+    arena_free(&symbols->answer);
+    free(symbols->path);
+    free(symbols);
+}
+
 static bool look_up(struct kernel_symbols *symbols, uint64_t address, struct symbol *symbol) {
+    if (symbols->index.bytes) {
+        symbols->table.symbols.count = 0;
+        kernel_index_around(symbols->index, address, FUNCTION_LIMIT, &symbols->table);
+    }
     if (!symbol_table_find(&symbols->table, address, symbol))
         return false;
     const char *module = module_of(symbol);
@@ -118,10 +140,9 @@ static bool look_up(struct kernel_symbols *symbols, uint64_t address, struct sym
 
 /* Modules and BPF programs come and go. The list is dear, so each reading doubles the wait. */
 static bool reload(struct kernel_symbols *symbols) {
-    if (clock_monotonic() - symbols->loaded_at < symbols->reload_after)
-        return false;
-    symbols->reload_after *= 2;
-    return load(symbols, NULL);
+    bool is_due =
+        !symbols->loaded_at || clock_monotonic() - symbols->loaded_at >= symbols->reload_after;
+    return is_due && load(symbols, NULL);
 }
 
 bool kernel_symbols_find(struct kernel_symbols *symbols, uint64_t address,

@@ -2,9 +2,12 @@
 
 #include "object/elf_section.h"
 #include "os/file.h"
+#include "os/file_facts.h"
 
 /* Enough for a unit's header and its first entry. */
 enum { UNIT_HEAD_SIZE = 2048 };
+/* A compressed section below this size is unpacked as quickly as it is found in the cache. */
+enum { WORTH_CACHING = 32 * 1024 };
 
 /* Also serves as a string table. */
 static const char section_names[DEBUG_SECTION_COUNT][20] = {
@@ -54,13 +57,45 @@ static bool read_unit_heads(struct debug_sections *sections, Elf *elf) {
     return true;
 }
 
+/* Anyone can give a file the build ID of another, but not the time of its last change. */
+static struct buffer cache_key(const struct binary *file, const GElf_Shdr *header) {
+    struct file_facts facts = file_facts_of(binary_fd(file));
+    const uint64_t numbers[] = {facts.size, facts.touched, header->sh_offset, header->sh_size};
+    struct buffer key = {0};
+    buffer_append(&key, numbers, sizeof numbers);
+    buffer_append_text(&key, binary_build_id(file));
+    return key;
+}
+
+static bool is_worth_caching(const struct binary *file, const GElf_Shdr *header) {
+    return header->sh_flags & SHF_COMPRESSED && header->sh_size >= WORTH_CACHING &&
+           binary_fd(file) >= 0 && *binary_build_id(file);
+}
+
+static bool read_whole(struct debug_sections *sections, Elf *elf, enum debug_section which,
+                       const char *name, struct error *error) {
+    const struct binary *file = sections->file;
+    struct buffer *contents = &sections->contents[which];
+    GElf_Shdr header;
+    if (!elf_section_header(elf, name, &header) || !is_worth_caching(file, &header))
+        return elf_section_read(file, elf, name, contents, error);
+    struct buffer key_bytes = cache_key(file, &header);
+    struct cursor key = cursor_over(key_bytes.items, key_bytes.count);
+    sections->kept[which] = table_cache_find(name + 1, key);
+    bool done = sections->kept[which].bytes || elf_section_read(file, elf, name, contents, error);
+    if (contents->count && binary_is_unchanged(file))
+        table_cache_keep(name + 1, key, cursor_over(contents->items, contents->count));
+    vec_free(&key_bytes);
+    return done;
+}
+
 static bool read_section(struct debug_sections *sections, Elf *elf, enum debug_section which,
                          enum debug_role role, struct error *error) {
     if (which == DEBUG_INFO && role == DEBUG_MAIN && read_unit_heads(sections, elf))
         return true;
     bool suffixed = role == DEBUG_SPLIT && which != DEBUG_CU_INDEX;
     char *name = xasprintf("%s%s", section_names[which], suffixed ? ".dwo" : "");
-    bool done = elf_section_read(sections->file, elf, name, &sections->contents[which], error);
+    bool done = read_whole(sections, elf, which, name, error);
     free(name);
     return done;
 }
@@ -93,15 +128,19 @@ void debug_sections_need(struct debug_sections *sections, Dwarf_Die *entry) {
 }
 
 void debug_sections_free(struct debug_sections *sections) {
-    for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++)
+    for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++) {
         vec_free(&sections->contents[i]);
+        cached_table_release(&sections->kept[i]);
+    }
     map_free(&sections->whole_units);
 }
 
 struct debug_slices debug_sections_slices(const struct debug_sections *sections) {
     struct debug_slices slices;
     for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++)
-        slices.of[i] = cursor_over(sections->contents[i].items, sections->contents[i].count);
+        slices.of[i] = sections->kept[i].bytes
+                           ? cursor_over(sections->kept[i].bytes, sections->kept[i].size)
+                           : cursor_over(sections->contents[i].items, sections->contents[i].count);
     return slices;
 }
 

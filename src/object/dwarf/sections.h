@@ -8,6 +8,7 @@
 #include "base/cursor.h"
 #include "base/map.h"
 #include "object/elf_binary.h"
+#include "object/table_cache.h"
 
 #include <elfutils/libdw.h>
 
@@ -33,6 +34,7 @@ enum debug_role {
 
 struct debug_sections {
     struct buffer contents[DEBUG_SECTION_COUNT];
+    struct cached_table kept[DEBUG_SECTION_COUNT]; /* in place of contents, where it is there */
     const struct binary *file;
     uint64_t info_offset; /* in the file, if only the heads of the units have been read */
     struct map whole_units;

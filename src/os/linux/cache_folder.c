@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <pwd.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -151,20 +152,61 @@ static bool copy_steadily(int from, int to) {
            futimens(to, (struct timespec[]){{.tv_nsec = UTIME_NOW}, status.st_mtim}) == 0;
 }
 
-bool cache_folder_copy(struct cache_folder *folder, const char *name, int fd, uint64_t limit) {
-    uint64_t size = file_facts_of(fd).size;
+/* A file gets its name only when it is complete. */
+struct draft {
+    char *name;
+    int fd;
+};
+
+static struct draft begin_draft(struct cache_folder *folder, const char *name, uint64_t size,
+                                uint64_t limit) {
     if (size > limit || !has_room(folder, size))
-        return false;
+        return (struct draft){.fd = -1};
     trim(folder, limit - size);
-    char *draft = xasprintf("%s.%d.draft", name, getpid());
-    int copy = open_entry(folder, draft, O_WRONLY | O_CREAT | O_EXCL);
-    bool kept = copy >= 0 && copy_steadily(fd, copy);
-    kept =
-        copy >= 0 && close(copy) == 0 && kept && renameat(folder->fd, draft, folder->fd, name) == 0;
-    if (!kept && copy >= 0)
-        unlinkat(folder->fd, draft, 0);
-    free(draft);
+    char *draft_name = xasprintf("%s.%d.draft", name, getpid());
+    return (struct draft){draft_name, open_entry(folder, draft_name, O_WRONLY | O_CREAT | O_EXCL)};
+}
+
+static bool end_draft(struct cache_folder *folder, struct draft draft, const char *name,
+                      bool complete) {
+    bool kept = draft.fd >= 0 && close(draft.fd) == 0 && complete &&
+                renameat(folder->fd, draft.name, folder->fd, name) == 0;
+    if (!kept && draft.fd >= 0)
+        unlinkat(folder->fd, draft.name, 0);
+    free(draft.name);
     return kept;
+}
+
+bool cache_folder_copy(struct cache_folder *folder, const char *name, int fd, uint64_t limit) {
+    struct draft draft = begin_draft(folder, name, file_facts_of(fd).size, limit);
+    return end_draft(folder, draft, name, draft.fd >= 0 && copy_steadily(fd, draft.fd));
+}
+
+bool cache_folder_write(struct cache_folder *folder, const char *name, const struct cursor *parts,
+                        size_t count, uint64_t limit) {
+    uint64_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += parts[i].left;
+    struct draft draft = begin_draft(folder, name, size, limit);
+    bool complete = draft.fd >= 0;
+    for (size_t i = 0; complete && i < count; i++)
+        complete = write(draft.fd, parts[i].next, parts[i].left) == (ssize_t)parts[i].left;
+    return end_draft(folder, draft, name, complete);
+}
+
+const uint8_t *cache_folder_map(struct cache_folder *folder, const char *name, size_t *size) {
+    int fd = if_trusted(cache_folder_read(folder, name));
+    if (fd < 0)
+        return NULL;
+    *size = file_facts_of(fd).size;
+    void *bytes = mmap(NULL, *size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0);
+    close(fd);
+    return bytes == MAP_FAILED ? NULL : bytes;
+}
+
+void cache_folder_unmap(const uint8_t *bytes, size_t size) {
+    if (bytes)
+        munmap((void *)bytes, size);
 }
 
 void cache_folder_append(struct cache_folder *folder, const char *name, const void *bytes,

@@ -1,16 +1,22 @@
 #include "fuzz.h"
 
+#include "object/binary_cache.h"
 #include "os/file.h"
 
-#include <sanitizer/common_interface_defs.h>
+#include <sanitizer/lsan_interface.h>
 #include <unistd.h>
 
 /* A path or a build ID in an input must not lead to the network, nor to the user's caches. */
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
     unsetenv("DEBUGINFOD_URLS");
-    unsetenv("XDG_CACHE_HOME");
-    setenv("HOME", "/dev/null", true);
+    setenv("PERF_BUILDID_DIR", "/dev/null", true);
+    setenv(CACHE_SIZE_VARIABLE, "0", true);
     return 0;
+}
+
+/* libelf loses a table of names that it has read from a damaged file. */
+const char *__lsan_default_suppressions(void) { // NOLINT(*-reserved-identifier)
+    return "leak:libelf.so";
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -1,37 +1,6 @@
-/* An ELF file: its symbols, linkage table, DWARF and unwind tables, at places in its code. */
-#include "walking.h"
-
-#include "object/elf_cfi.h"
-#include "object/symbolizer.h"
-
-enum { PLACE_COUNT = 8, PLACE_STEP = 13 };
-
-static void name_address(struct symbolizer *symbolizer, uint64_t address) {
-    struct profile_function function;
-    if (symbolizer_function(symbolizer, address, &function))
-        fuzz_touch(function.name);
-    const struct profile_location *locations;
-    size_t count = symbolizer_locate(symbolizer, address, &locations);
-    for (size_t i = 0; i < count; i++) {
-        fuzz_touch(locations[i].function.name);
-        fuzz_touch(locations[i].file ? locations[i].file : "");
-    }
-    symbolizer_slot(symbolizer, address);
-}
+/* An ELF file: its symbols, linkage table, DWARF and unwind tables. */
+#include "binaries.h"
 
 void fuzz(struct cursor input) {
-    struct binary *binary = binary_open(fuzz_descriptor(input), "/dev/null/it", -1, NULL);
-    if (!binary)
-        return;
-    struct symbolizer *symbolizer = symbolizer_new(binary);
-    struct stepper *stepper = cfi_stepper_new(elf_cfi_new(binary));
-    symbolizer_may_have_lines(symbolizer);
-    for (uint64_t i = 0; i < PLACE_COUNT; i++) {
-        uint64_t address = binary_entry(binary) - i * PLACE_STEP;
-        name_address(symbolizer, address);
-        walk_in_binary(binary, stepper, address);
-    }
-    stepper->free(stepper);
-    symbolizer_free(symbolizer);
-    binary_free(binary);
+    read_binary(input, "/dev/null/it");
 }

@@ -244,6 +244,16 @@ def elf(folder):
         yield compiled(folder, *options)[0]
 
 
+def pe(folder):
+    shutil.copy(PROGRAM, folder)
+    for options in (["-O2", "-s"], ["-O0"], ["-O2", "-g", "-Wl,-pdb=a.pdb"]):
+        subprocess.run(["clang", "--target=x86_64-w64-windows-gnu", "-fuse-ld=lld", "-nostdlib",
+                        "-shared", "-mno-stack-arg-probe", "-Wl,-e,reset,--no-insert-timestamp",
+                        "-Wl,-Xlink=-filealign:16,-Xlink=-pdbaltpath:a.pdb", *options,
+                        "-o", "program.dll", PROGRAM.name], cwd=folder, check=True)
+        yield (folder / "program.dll").read_bytes()
+
+
 def go_source(later):
     """The tables of Go 1.18 or 1.20 for four functions, of which each has a call inlined."""
     names = ["main.work", "runtime.systemstack", "runtime.sigpanic", "runtime.goexit"]

@@ -12,6 +12,7 @@
 
 #define DELETED_SUFFIX " (deleted)"
 #define KEEP_UNMAPPED (20 * SECOND)
+#define KEEP_WHILE_FEW (180 * SECOND)
 
 enum { SWEEP_MARGIN = 128, MISSING_LIMIT = 3 };
 
@@ -249,21 +250,24 @@ bool modules_sweep_is_due(const struct modules *modules) {
 }
 
 /* A compiler is mapped by nobody between two of its runs. */
-static bool is_worth_keeping(const struct module *module, uint64_t now) {
-    return module->marked || module->code.description.kind == CODE_KERNEL ||
-           (module->mapped_again && module->last_mapped + KEEP_UNMAPPED > now);
+static bool is_worth_keeping(const struct module *module, uint64_t now, bool many) {
+    if (module->marked || module->code.description.kind == CODE_KERNEL)
+        return true;
+    return many ? module->mapped_again && module->last_mapped + KEEP_UNMAPPED > now
+                : module->last_mapped + KEEP_WHILE_FEW > now;
 }
 
 void modules_sweep(struct modules *modules, uint64_t now) {
+    bool many = modules_sweep_is_due(modules);
     struct map kept_identities = {0};
     map_each (entry, &modules->by_identity)
-        if (is_worth_keeping(map_entry_pointer(entry), now))
+        if (is_worth_keeping(map_entry_pointer(entry), now, many))
             map_put(&kept_identities, entry->key, entry->value);
     map_free(&modules->by_identity);
     modules->by_identity = kept_identities;
     size_t kept = 0;
     vec_each (module, &modules->all) {
-        if (is_worth_keeping(*module, now)) {
+        if (is_worth_keeping(*module, now, many)) {
             (*module)->marked = false;
             modules->all.items[kept++] = *module;
         } else {

@@ -37,7 +37,8 @@ struct module *modules_find(struct modules *modules, const struct raw_event *map
 struct module *modules_kernel(struct modules *modules, const char *name);
 
 /* Modules that nobody maps are freed when there are many: if a sweep is due, set `marked` on those
- * in use, then sweep. The line namer must be idle. */
+ * in use, then sweep. One that is not due frees only what has long been unused. The line namer must
+ * be idle. */
 bool modules_sweep_is_due(const struct modules *modules);
 void modules_sweep(struct modules *modules, uint64_t now);
 

@@ -205,7 +205,8 @@ static void settle(struct recorder *recorder, uint64_t time, enum wait_cut cut) 
     tasks_sweep(&recorder->tasks, time);
     if (last)
         writer_flush(recorder->catalog.writer, time, NULL); /* lines may be long in coming */
-    if (collect_lines(recorder, last) && modules_sweep_is_due(recorder->modules)) {
+    if (collect_lines(recorder, last) &&
+        (cut == WAITS_ALL || modules_sweep_is_due(recorder->modules))) {
         tasks_mark_modules(&recorder->tasks);
         modules_sweep(recorder->modules, time);
     }

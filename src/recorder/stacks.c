@@ -93,7 +93,11 @@ static enum truncation walk_user(struct stacks *stacks, struct thread *thread,
     struct registers registers = registers_of(process, sample);
     walk->stack = sample->stack;
     walk->chain = chain_of(sample);
+    walk_prefetch(&sample->stack, &thread->trail);
     enum truncation truncation = walk_run(walk, &registers);
+    u64_vec spare = thread->trail;
+    thread->trail = walk->trail;
+    walk->trail = spare;
     if (walk->frames.count) {
         process->in_exec = false;
         return truncation;

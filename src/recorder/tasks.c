@@ -68,6 +68,7 @@ static void free_thread(struct tasks *tasks, struct thread *thread) {
     if (map_get_pointer(&tasks->threads, thread->tid) == thread)
         map_remove(&tasks->threads, thread->tid);
     vec_free(&thread->memo.frames);
+    vec_free(&thread->trail);
     free(thread->wait.saved);
     free(thread);
 }

@@ -45,6 +45,7 @@ struct thread {
     uint64_t ended; /* 0 while it runs */
     uint32_t id, segment;
     struct stack_memo memo;
+    u64_vec trail; /* of its last walk */
     struct wait wait;
 };
 

@@ -5,6 +5,8 @@
 /* A frame this far above the stack pointer is not on the same stack. */
 #define STACK_SIZE_LIMIT (1024 * MIB)
 
+enum { TRAIL_LIMIT = 256, CACHE_LINE = 64, LEAF_BYTES = 2048 };
+
 const struct machine *machine_for(enum arch arch) {
     static const struct machine *const machines[ARCH_COUNT] = {
         [ARCH_X86_64] = &machine_x86_64,
@@ -24,10 +26,12 @@ enum step walk_stop_unreadable(struct walk *walk, uint64_t address) {
 static enum truncation walk_once(struct walk *walk, const struct registers *registers) {
     walk->registers = *registers;
     walk->interrupted = true;
-    walk->frames.count = 0;
+    walk->frames.count = walk->trail.count = 0;
     const struct code_range *range = NULL;
     for (size_t steps = 0; steps < WALK_FRAME_LIMIT && walk->frames.count < WALK_FRAME_LIMIT;
          steps++) {
+        if (steps < TRAIL_LIMIT)
+            vec_push(&walk->trail, walk_sp(walk));
         uint64_t address = walk_address(walk);
         if (!range || address - range->start >= range->end - range->start)
             range = walk->finder->find(walk->finder, address);
@@ -55,4 +59,16 @@ enum truncation walk_run(struct walk *walk, const struct registers *registers) {
 
 void walk_free(struct walk *walk) {
     vec_free(&walk->frames);
+    vec_free(&walk->trail);
+}
+
+/* A return address lies just below its caller's stack pointer. The leaf's frames are mostly new. */
+void walk_prefetch(const struct stack_copy *stack, const u64_vec *trail) {
+    for (size_t offset = 0; offset < MIN_OF(stack->size, (size_t)LEAF_BYTES); offset += CACHE_LINE)
+        __builtin_prefetch(stack->bytes + offset);
+    vec_each (sp, trail) {
+        uint64_t offset = *sp - sizeof *sp - stack->start;
+        if (offset >= LEAF_BYTES && offset < stack->size)
+            __builtin_prefetch(stack->bytes + offset);
+    }
 }

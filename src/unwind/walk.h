@@ -79,12 +79,16 @@ struct walk {
     bool thorough;
     enum truncation truncation;
     VEC(struct walk_frame) frames; /* leaf first */
+    u64_vec trail;                 /* the stack pointers of the first of them */
 };
 
 /* Fills in `frames`, and returns why they do not reach the entry point. There are none if the first
  * pc is in no known code. */
 enum truncation walk_run(struct walk *walk, const struct registers *registers);
 void walk_free(struct walk *walk);
+/* Each step waits for the word that the last one read, and a copy is seldom in the processor's
+ * cache. This asks at once for the places on `trail`, that of the thread's last walk. */
+void walk_prefetch(const struct stack_copy *stack, const u64_vec *trail);
 
 /* For steppers. */
 

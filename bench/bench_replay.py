@@ -6,8 +6,8 @@ from statistics import median
 from common import BUILD, ROUNDS, WORKLOADS, Bench, Row
 
 UNWINDING_GOAL = 20
-LARGE_RATE, FLOOD_RATE = 128_000, 2_000_000
-LEAST_ALIKE = 0.99
+LARGE_RATE, FLOOD_RATE = 128_000, 400_000
+LEAST_ALIKE, LEAST_PACE = 0.99, 0.97
 
 
 @dataclass(frozen=True)
@@ -52,19 +52,22 @@ def add_throughput(bench: Bench, lines: list[list[str]]) -> None:
     paced, flooded = offers_at(bench, lines, LARGE_RATE), offers_at(bench, lines, FLOOD_RATE)
     lost = median(offer.lost for offer in paced)
     cores = median(offer.cpu_seconds / offer.seconds for offer in paced)
+    # Copying into the queue is the recorder's work too, so it must not fall behind either.
+    kept_pace = median(offer.offered / offer.seconds for offer in paced) >= LEAST_PACE * LARGE_RATE
     bench.add(Row(
         f"Replay of {LARGE_RATE:,} samples a second, {size / stacks / 1024:.0f} KB each",
-        f"{lost:,.0f} lost, {cores:.2f} cores",
+        f"{lost:,.0f} lost, {cores:.2f} cores" + ("" if kept_pace else ", fell behind"),
         goal="none lost",
-        met=lost == 0,
+        met=lost == 0 and kept_pace,
     ))
     most = median(offer.recorded / offer.seconds for offer in flooded)
     measure = "Replay under overload: samples recorded a second"
     figure, goal = f"{round(most, -3):,.0f}", f"{LARGE_RATE:,}"
     bench.add(Row(measure, figure, goal=goal, met=most >= LARGE_RATE))
-    missing = sum(abs(offer.offered - offer.recorded - offer.lost) for offer in flooded)
-    measure = "Replay under overload: dropped and not counted"
-    bench.add(Row(measure, f"{missing:,}", goal="none", met=missing == 0))
+    dropped = sum(offer.offered - offer.recorded for offer in flooded)
+    counted = sum(offer.lost for offer in flooded)
+    measure = "Replay under overload: dropped samples counted"
+    bench.add(Row(measure, f"{counted:,} of {dropped:,}", goal="all", met=0 < counted == dropped))
 
 
 def run(bench: Bench) -> None:

@@ -1,6 +1,7 @@
 #include "throughput.h"
 
 #include "os/clock.h"
+#include "os/priority.h"
 #include "recorder/pipeline.h"
 
 #include <errno.h>
@@ -9,7 +10,6 @@
 #include <time.h>
 
 #define LENGTH (2 * SECOND)
-#define QUEUE_LIMIT (64 * MIB)
 
 enum { PROCESSES = 128, FIRST_PID = 1000 };
 
@@ -73,6 +73,7 @@ static bool carry_out(struct feed *feed, enum pipeline_order order, struct error
 }
 
 static bool feed_recorder(struct feed *feed, uint64_t rate, const char *path, struct error *error) {
+    thread_prefer_prompt_wakeups(); /* as the draining thread does */
     uint64_t start = clock_monotonic(), cpu_start = cpu_time();
     uint64_t offered = offer(feed, rate);
     bool flushed = carry_out(feed, PIPELINE_FLUSH, error);
@@ -89,7 +90,9 @@ bool offer_samples(const struct capture *capture, uint64_t rate, const char *pat
     uint64_t period = capture->samples.items[0]->sample.weight;
     struct profile_event event = {"cpu-clock", UNIT_NANOSECONDS, 0, period, SECOND / period};
     struct recorder_options options = {&event, 1, .kallsyms = "/proc/kallsyms", .lines = true};
-    struct feed feed = {capture, raw_queue_new(QUEUE_LIMIT), .time = clock_monotonic()};
+    /* A small queue makes sure that a flood overflows it. */
+    size_t limit = pipeline_queue_limit(rate > PROCESSES * 1000 ? 1 : PROCESSES);
+    struct feed feed = {capture, raw_queue_new(limit), .time = clock_monotonic()};
     struct recorder *recorder = recorder_new(&options, file, feed.time, 0);
     warm_up(capture, recorder_sink(recorder), feed.time);
     bool done = recorder_flush(recorder, feed.time, error) &&

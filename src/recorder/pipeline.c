@@ -1,5 +1,7 @@
 #include "recorder/pipeline.h"
 
+#include "base/units.h"
+#include "os/priority.h"
 #include "os/wakeup.h"
 
 #include <pthread.h>
@@ -21,6 +23,11 @@ struct pipeline {
     bool failed;
     struct error error;
 };
+
+size_t pipeline_queue_limit(int cpu_count) {
+    enum { FEWEST_SHARES = 8, MOST_SHARES = 256 };
+    return (size_t)MIN_OF(MAX_OF(cpu_count, FEWEST_SHARES), MOST_SHARES) * 8 * MIB;
+}
 
 /* An order is due once the events before it are in. */
 static struct order due_order(struct pipeline *pipeline, uint64_t watermark) {
@@ -66,6 +73,7 @@ static void report(struct pipeline *pipeline, bool order_done, const struct erro
 
 static void *run(void *argument) {
     struct pipeline *pipeline = argument;
+    thread_prefer_prompt_wakeups(); /* among a thousand busy threads, a fair share is too little */
     for (struct order order = {0}; order.kind != PIPELINE_FINISH;) {
         uint64_t watermark = raw_queue_deliver(pipeline->queue, recorder_sink(pipeline->recorder));
         order = due_order(pipeline, watermark);

@@ -17,6 +17,10 @@ struct pipeline_call {
 
 struct pipeline;
 
+/* The bytes that may wait in the queue, so that on a busy machine of that size the thread can stop
+ * for a tenth of a second, to read a binary or to write. */
+size_t pipeline_queue_limit(int cpu_count);
+
 /* Both must outlive it. */
 struct pipeline *pipeline_start(struct raw_queue *queue, struct recorder *recorder,
                                 struct error *error);

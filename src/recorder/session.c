@@ -9,7 +9,6 @@
 #include "recorder/pipeline.h"
 #include "runtime/runtime.h"
 
-#define QUEUE_LIMIT (64 * MIB)
 /* Files must be opened while their processes are still there, so not much less often than this. */
 #define DRAIN_INTERVAL (50 * MILLISECOND)
 #define IDLE_PUBLISH_INTERVAL (200 * MILLISECOND)
@@ -109,7 +108,7 @@ struct session *session_open(const struct session_options *options, struct inter
     struct session *session = xcalloc(1, sizeof *session);
     session->options = *options;
     session->interrupts = interrupts;
-    session->queue = raw_queue_new(QUEUE_LIMIT);
+    session->queue = raw_queue_new(pipeline_queue_limit(host_facts().cpu_count));
     prepare_environment(session);
     map_watch_init(&session->maps, raw_queue_sink(session->queue));
     struct raw_sink *sink = options->thrifty ? &session->maps.sink : session->maps.next;

@@ -55,7 +55,7 @@ static uint32_t slot_of(struct counting *counting, uint32_t id) {
     uint64_t values[] = {
         sort_keys_have(keys, SORT_SYMBOL) ? label->symbol : 0,
         sort_keys_have(keys, SORT_DSO) || by_address
-            ? (uintptr_t)analysis_symbol(analysis, label->symbol)->module
+            ? (uintptr_t)symbol_home(analysis_symbol(analysis, label->symbol))
             : 0,
         sort_keys_have(keys, SORT_SRCFILE) || by_line ? (uintptr_t)label->file : 0,
         by_line ? label->line : 0,
@@ -77,11 +77,13 @@ static void enter(void *context, uint32_t label, const struct cell *cell) {
     uint32_t group = counting->groups[cell - counting->cells->items];
     if (slot->group != group) {
         *slot = (struct slot){group, (uint32_t)histogram->rows.count};
-        vec_push(&histogram->rows, (struct row){.label = label,
-                                                .thread = cell->thread,
-                                                .cpu = cell->cpu,
-                                                .state = cell->state,
-                                                .inlined = true});
+        vec_push(&histogram->rows,
+                 (struct row){.label = label,
+                              .thread = cell->thread,
+                              .cpu = cell->cpu,
+                              .state = cell->state,
+                              .inlined = true,
+                              .has_symbol = sort_keys_have(&histogram->keys, SORT_SYMBOL)});
     }
     struct row *row = &histogram->rows.items[slot->row];
     row->inlined &= analysis_label(histogram->analysis, label)->inlined;
@@ -154,7 +156,8 @@ static struct key_value value_of(const struct analysis *analysis, const struct r
     case SORT_STATE:
         return (struct key_value){thread_state_name(row->state)};
     case SORT_DSO:
-        return (struct key_value){row_symbol(analysis, row)->module};
+        return (struct key_value){row->has_symbol ? row_symbol(analysis, row)->module
+                                                  : symbol_home(row_symbol(analysis, row))};
     case SORT_SRCFILE:
     case SORT_SRCLINE:
         return (struct key_value){*label->file ? path_basename(label->file) : "[unknown]",

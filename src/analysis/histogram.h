@@ -13,7 +13,8 @@ struct row {
     uint32_t label, thread;
     int32_t cpu;
     enum thread_state state;
-    bool inlined; /* in every one of its frames */
+    bool inlined;    /* in every one of its frames */
+    bool has_symbol; /* among its keys */
 };
 
 struct histogram {

@@ -27,6 +27,11 @@ struct symbol {
     uint32_t namesake; /* the first symbol of this name on the same side of the kernel's border */
 };
 
+/* Its module; or its own name, if it is no code and so has none. */
+static inline const char *symbol_home(const struct symbol *symbol) {
+    return *symbol->module ? symbol->module : symbol->name;
+}
+
 /* A function at a place in the code: what views call a frame. */
 struct label {
     uint32_t symbol;

@@ -186,8 +186,8 @@ static bool is_same_code(const struct analysis *analysis, enum sort_key key, con
         return a->symbol == b->symbol;
     if (key == SORT_SRCFILE || key == SORT_SRCLINE)
         return a->file == b->file && (key == SORT_SRCFILE || a->line == b->line);
-    return analysis_symbol(analysis, a->symbol)->module ==
-               analysis_symbol(analysis, b->symbol)->module &&
+    return symbol_home(analysis_symbol(analysis, a->symbol)) ==
+               symbol_home(analysis_symbol(analysis, b->symbol)) &&
            (key == SORT_DSO || offset_of(analysis, a) == offset_of(analysis, b));
 }
 

@@ -11,6 +11,7 @@ enum {
     FEW_SAMPLES = 400,     /* ±5 */
     ENOUGH_SAMPLES = 1000, /* ±3 */
     NOTABLE_PERCENT = 1,
+    NOTABLE_UNNAMED_PERCENT = 10,
     NOTABLE_PERIODS = 3, /* every thread ends within a period, whose start goes unseen */
 };
 
@@ -191,8 +192,36 @@ static bool has_clear_first(const struct histogram *table, const struct selectio
                share_of(&table->rows.items[1].self, &selection->kept).high;
 }
 
-void header_advice(const struct analysis *analysis, const struct selection *selection,
-                   const struct histogram *table, string_vec *sentences) {
+/* Names are stored while recording, so a user has to hear of this before the next one. */
+static void advise_on_names(const struct analysis *analysis, const struct selection *selection,
+                            string_vec *sentences) {
+    struct map weights = {0};
+    const char *worst = NULL;
+    uint64_t most = 0;
+    vec_each (cell, &selection->cells) {
+        uint32_t leaf = analysis->shape.stacks[cell->stack].leaf;
+        const struct symbol *symbol =
+            analysis_symbol(analysis, analysis_label(analysis, leaf)->symbol);
+        if (symbol->kind != SYMBOL_NATIVE || !(symbol->flags & FUNCTION_UNNAMED) ||
+            *symbol->module == '[')
+            continue;
+        uint64_t weight = map_get(&weights, (uintptr_t)symbol->module) + cell->cost.weight;
+        map_put(&weights, (uintptr_t)symbol->module, weight);
+        if (weight > most) {
+            most = weight;
+            worst = symbol->module;
+        }
+    }
+    map_free(&weights);
+    double percent = percent_of((double)most, (double)selection->base.weight);
+    if (worst && percent >= NOTABLE_UNNAMED_PERCENT)
+        vec_push(sentences, xasprintf("%s is in functions of %s that have no symbol. To name them, "
+                                      "record with its debug package or an unstripped build.",
+                                      format_percent(percent).text, worst));
+}
+
+static void advise_on_length(const struct analysis *analysis, const struct selection *selection,
+                             const struct histogram *table, string_vec *sentences) {
     const struct cost *kept = &selection->kept;
     if (!selection->whole.observations && selection->event->unit == UNIT_NANOSECONDS &&
         !(selection->event->flags & EVENT_WALL))
@@ -213,4 +242,10 @@ void header_advice(const struct analysis *analysis, const struct selection *sele
         buffer_printf(&text, " (about %s)", format_time(factor * duration).text);
     buffer_append_text(&text, ", or at a higher rate, for shares within ±3 points.");
     vec_push(sentences, buffer_text(&text));
+}
+
+void header_advice(const struct analysis *analysis, const struct selection *selection,
+                   const struct histogram *table, string_vec *sentences) {
+    advise_on_names(analysis, selection, sentences);
+    advise_on_length(analysis, selection, table, sentences);
 }

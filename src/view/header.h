@@ -13,8 +13,8 @@ void header_caveats(const struct analysis *analysis, const struct selection *sel
                     string_vec *sentences);
 /* Adds the recording's damage, and its notes. */
 void header_notes(const struct profile *profile, string_vec *sentences);
-/* Adds a sentence if there are too few samples to rank the rows of `table` (may be NULL), which
- * must be in order of self cost. */
+/* Adds what would make a better recording: symbols, if much is unnamed, and more samples, if there
+ * are too few to rank the rows of `table` (may be NULL), which must be in order of self cost. */
 void header_advice(const struct analysis *analysis, const struct selection *selection,
                    const struct histogram *table, string_vec *sentences);
 

@@ -51,6 +51,12 @@ static void print_event(const struct report_text *report, const struct selection
         begin_part(page, is_first);
         print_header(report, selection, &table, with_notes);
     }
+    /* Waits come first: the table of functions is long, and says little about them. */
+    if (!request->tree && selection->event->flags & EVENT_WALL && has_waits(selection) &&
+        sort_keys_have(&request->keys, SORT_SYMBOL)) {
+        begin_part(page, is_first);
+        print_waits(page, report->analysis, selection, request);
+    }
     if (table.rows.count) {
         begin_part(page, is_first);
         print_table(page, &table, selection, request);
@@ -59,10 +65,6 @@ static void print_event(const struct report_text *report, const struct selection
     if (request->tree && selection->cells.count) {
         begin_part(page, is_first);
         print_tree(page, report->analysis, selection, request);
-    } else if (selection->event->flags & EVENT_WALL && has_waits(selection) &&
-               sort_keys_have(&request->keys, SORT_SYMBOL)) {
-        begin_part(page, is_first);
-        print_waits(page, report->analysis, selection, request);
     }
 }
 

@@ -111,7 +111,9 @@ def test_real_time_is_split_by_state(wall):
 
 
 def test_waits_are_ranked_by_their_paths(wall):
-    waits = wall.read("report").split("where, then its callers\n")[1].splitlines()
+    _, ranked, functions = wall.read("report").split("\n\n")
+    assert "function" in functions
+    waits = ranked.split("where, then its callers\n")[1].splitlines()
     assert [" ".join(line.split()) for line in waits] == [
         "50.0% 2.00 s idler +1 futex_wait ← next_job ← pool",
         "25.0% 1.00 s app futex_wait ← lock_row ← main",

@@ -267,3 +267,18 @@ def test_a_cut_file_opens_and_says_so(perch, simple):
 def test_a_mistake_gets_one_line(perch, words, status, message):
     result = perch.run("report", *words, status=status)
     assert message in result.stderr and result.stderr.count("\n") == 1 and not result.stdout
+
+
+def test_frames_that_are_no_code_have_names_among_the_modules(perch):
+    recording = save(perch, Segment().add([truncated(), "work"], 70).add([truncated()], 30))
+    rows = recording.report("--sort", "dso", "--by", "state")["rows"]
+    assert {row["dso"]: row["self"] for row in rows} == {"app": 70, "[truncated]": 30, "running": 0}
+    assert recording.rows()["[truncated]"]["dso"] == ""
+
+
+@pytest.mark.parametrize("unnamed, is_said", [(260, True), (90, False)])
+def test_a_stripped_binary_is_pointed_out(perch, unnamed, is_said):
+    stripped = Frame("libdb.so+0x10", "libdb.so", flags=s.UNNAMED)
+    recording = save(perch, Segment().add(["main", stripped], unnamed).add("main", 1000 - unnamed))
+    said = re.findall(r"(\S+) is in functions of (\S+) that have no", recording.read("report"))
+    assert said == ([("26.0%", "libdb.so")] if is_said else [])

@@ -69,6 +69,21 @@ def test_a_shown_command_is_run_or_has_a_reason(page):
 
 
 @each_page
+def test_its_links_lead_somewhere(page):
+    for link in manual.links(page.read_text()):
+        if "://" not in link:
+            name, _, anchor = link.partition("#")
+            target = page.parent / name if name else page
+            assert target.exists(), link
+            assert not anchor or anchor in manual.anchors(target.read_text()), link
+
+
+def test_the_readme_leads_to_every_page():
+    linked = {ROOT / link.partition("#")[0] for link in manual.links(manual.PAGES[0].read_text())}
+    assert set(manual.PAGES[1:]) - linked == set()
+
+
+@each_page
 def test_the_files_that_it_names_exist(page):
     folders = "|".join(path.name for path in ROOT.iterdir() if path.name != "build")
     for span in manual.spans(page.read_text()):

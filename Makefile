@@ -1,6 +1,7 @@
 # The short way to CMake. Only the demos, test and bench install packages.
 JOBS ?= $(shell nproc)
 PREFIX ?= /usr/local
+prefix := $(subst ~/,$(HOME)/,$(PREFIX))
 PYTHON := /usr/bin/python3
 STRICT := -DPERCH_TESTS=ON -DPERCH_WERROR=ON
 ASAN := $(STRICT) -DPERCH_SANITIZE=address -DCMAKE_C_COMPILER=clang
@@ -67,12 +68,16 @@ bench:
 	@$(MAKE) --no-print-directory strict
 	$(PYTHON) -B bench/run.py $(BENCH)
 
+# CMake's list of files is removed: under sudo it would be root's, and stop the next installation.
 install: all
-	cmake --install build --prefix "$(subst ~/,$(HOME)/,$(PREFIX))"
+	cmake --install build --prefix "$(prefix)"
+	@rm -f build/install_manifest.txt
 
-# Of the last installation from this folder.
-uninstall:
-	sed 's|^|$(DESTDIR)|' build/install_manifest.txt | xargs -d '\n' rm -f
+# Removes the files that an installation would write.
+uninstall: all
+	@stage=$$(mktemp -d) && trap 'rm -rf "$$stage" build/install_manifest.txt' EXIT && \
+	  DESTDIR=$$stage cmake --install build --prefix / >/dev/null && \
+	  cd "$(DESTDIR)$(prefix)" && find "$$stage" ! -type d -printf '%P\0' | xargs -0 rm -f
 
 package: all
 	@scripts/package build

@@ -68,6 +68,15 @@ def test_it_profiles_by_itself(perch, request, shares, without_checkout, prefix,
     assert "<script" in (perch.folder / "flame.html").read_text()
 
 
+def test_uninstalling_leaves_only_what_was_there(perch):
+    (perch.folder / "bin").mkdir()
+    (perch.folder / "bin" / "other").touch()
+    make("install", f"PREFIX={perch.folder}")
+    assert Path("share/man/man1/perch.1") in files_in(perch.folder)
+    make("uninstall", f"PREFIX={perch.folder}")
+    assert files_in(perch.folder) == {Path("bin/other")}
+
+
 def sources():
     return [path.read_text() for path in (ROOT / "src").rglob("*.[ch]")]
 

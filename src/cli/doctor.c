@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "event/checkup.h"
+#include "sampler/bpf/bpf_sampler.h"
 #include "view/json.h"
 
 enum { TOPIC_WIDTH = 19, MARK_WIDTH = 5 };
@@ -61,7 +62,7 @@ static int run(const struct command *command, char **words) {
         return status;
     struct checkup checkup = {0};
     struct error error = {0};
-    checkup_machine(&checkup);
+    checkup_machine(&checkup, bpf_sampler_try(&error) ? NULL : &error);
     checkup_c_library(&checkup);
     vec_each (program, &programs)
         if (!checkup_program(&checkup, *program, &error))

@@ -46,7 +46,7 @@ const struct option sampling_options[] = {
     {0, "wall|off-cpu", NULL, option_flag, FIELD(request.wall),
      "real time: count the time that threads wait, too"},
     {0, "sampler", "NAME", set_sampler, FIELD(request.sampler),
-     "auto (the default), perf, signal or ptrace", .choices = sampler_names},
+     "auto (the default), bpf, perf, signal or ptrace", .choices = sampler_names},
     {0, "all-user", NULL, option_flag, FIELD(only_user), "sample user code only"},
     {0, "all-kernel", NULL, option_flag, FIELD(only_kernel), "sample the kernel only"},
     {'m', "mmap-pages", "SIZE", set_ring_size, FIELD(request.ring_size),

@@ -43,6 +43,7 @@ struct machine {
     struct permissions own;
     bool filtered[CALL_COUNT];
     bool perf_works;
+    const struct error *bpf_failure;
     int64_t yama; /* -1 without it */
     size_t cpu_count;
 };
@@ -280,10 +281,20 @@ static void check_yama(const struct machine *machine) {
                                       : "boot with another value; scope 3 cannot be lowered");
 }
 
+static void check_bpf(const struct machine *machine) {
+    if (machine->bpf_failure)
+        add_gap_from(machine->checkup, "BPF sampler", machine->bpf_failure,
+                     "perf events cut stacks at 64 KB or a page never touched, and miss processes "
+                     "shorter than a period");
+    else
+        checkup_add(machine->checkup, "BPF sampler", "the kernel accepts its programs");
+}
+
 static void check_samplers(const struct machine *machine) {
     struct checkup *checkup = machine->checkup;
     if (machine->perf_works) {
-        checkup_add(checkup, "sampler", "perf events, for a command and on attach");
+        checkup_add(checkup, "sampler", "%s, for a command and on attach",
+                    machine->bpf_failure ? "perf events" : "BPF");
         return;
     }
     bool has_ptrace = !machine->filtered[CALL_PTRACE];
@@ -295,11 +306,12 @@ static void check_samplers(const struct machine *machine) {
                     "allow perf events, as above");
 }
 
-void checkup_machine(struct checkup *checkup) {
+void checkup_machine(struct checkup *checkup, const struct error *bpf_failure) {
     int_vec cpus = {0};
     cpu_list_online(&cpus);
     struct machine machine = {.checkup = checkup,
                               .own = permissions_read(),
+                              .bpf_failure = bpf_failure,
                               .yama = file_read_number(YAMA_SCOPE, -1),
                               .cpu_count = MAX_OF(cpus.count, 1)};
     vec_free(&cpus);
@@ -312,5 +324,6 @@ void checkup_machine(struct checkup *checkup) {
     check_other_limits(&machine);
     check_tracing(&machine);
     check_yama(&machine);
+    check_bpf(&machine);
     check_samplers(&machine);
 }

@@ -19,8 +19,9 @@ struct checkup {
     VEC(struct finding) findings;
 };
 
-/* Looks, and tries harmless calls on perch itself. Changes nothing. */
-void checkup_machine(struct checkup *checkup);
+/* Looks, and tries harmless calls on perch itself. Changes nothing. `bpf_failure` is NULL if the
+ * BPF sampler works. */
+void checkup_machine(struct checkup *checkup, const struct error *bpf_failure);
 /* Whether this file, program or library can be unwound and named. */
 bool checkup_program(struct checkup *checkup, const char *name, struct error *error);
 /* The same for the C library, which nearly every stack passes through. */

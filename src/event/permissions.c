@@ -107,3 +107,13 @@ bool permissions_allow_perf_events(struct error *error) {
     int errnum = permissions_filter_refuses(SYS_perf_event_open) ? EPERM : event_try(&harmless);
     return !errnum || errnum == EMFILE || explain(errnum, error);
 }
+
+bool permissions_allow_bpf(struct error *error) {
+    struct permissions own = permissions_read();
+    if (!permissions_have(&own, CAP_SYS_ADMIN) &&
+        !(permissions_have(&own, CAP_BPF) && permissions_have(&own, CAP_PERFMON)))
+        return error_set(error, "it needs CAP_BPF and CAP_PERFMON; run perch with sudo");
+    return !permissions_filter_refuses(SYS_bpf) ||
+           error_set(error, "a seccomp filter forbids bpf; allow that call in the container's or "
+                            "service's profile (Docker: --cap-add BPF --cap-add PERFMON)");
+}

@@ -24,5 +24,7 @@ bool permissions_are_privileged(const struct permissions *permissions);
 bool permissions_filter_refuses(long call);
 /* Whether perf_event_open works at all; if not, the error gives the reason and the remedy. */
 bool permissions_allow_perf_events(struct error *error);
+/* The same for BPF programs that read memory. */
+bool permissions_allow_bpf(struct error *error);
 
 #endif

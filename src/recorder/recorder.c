@@ -88,6 +88,8 @@ static void take_wall_event(struct recorder *recorder, const struct raw_event *e
         return; /* a thread that has been reaped leaves the CPU for the last time without an id */
     if (event->kind == RAW_SWITCH)
         waits_switch(&recorder->waits, event);
+    else if (event->kind == RAW_WAKEUP)
+        waits_wakeup(&recorder->waits, event);
     else if (event->kind == RAW_WAIT_STACK)
         waits_stack(&recorder->waits, event);
     else
@@ -108,6 +110,7 @@ static void take(struct raw_sink *sink, const struct raw_event *event) {
         take_sample(recorder, event);
         break;
     case RAW_SWITCH:
+    case RAW_WAKEUP:
     case RAW_WAIT_STACK:
     case RAW_PAUSE:
         if (recorder->wall)

@@ -92,6 +92,7 @@ static enum truncation walk_user(struct stacks *stacks, struct thread *thread,
     struct walk *walk = &stacks->walk;
     struct registers registers = registers_of(process, sample);
     walk->stack = sample->stack;
+    walk->interrupted_stack = sample->interrupted_stack;
     walk->chain = chain_of(sample);
     walk_prefetch(&sample->stack, &thread->trail);
     enum truncation truncation = walk_run(walk, &registers);

@@ -90,9 +90,18 @@ void waits_switch(struct waits *waits, const struct raw_event *event) {
     }
 }
 
+void waits_wakeup(struct waits *waits, const struct raw_event *event) {
+    struct thread *thread = map_get_pointer(&waits->tasks->threads, event->tid);
+    if (!thread || !thread->wait.active || thread->wait.state != STATE_WAITING)
+        return;
+    charge(waits, thread, event->time);
+    begin(&thread->wait, STATE_RUNNABLE, event->time, thread->wait.cpu);
+}
+
 static void save(struct waits *waits, struct wait *wait, const struct raw_event *event) {
     struct raw_event trimmed = *event;
-    trimmed.sample.stack.size = stacks_bytes_used(waits->stacks);
+    if (!event->sample.interrupted_stack.size)
+        trimmed.sample.stack.size = stacks_bytes_used(waits->stacks);
     wait->saved = xreallocarray(wait->saved, 1, raw_event_size(&trimmed));
     raw_event_copy(wait->saved, &trimmed);
 }

@@ -14,6 +14,7 @@ struct waits {
 };
 
 void waits_switch(struct waits *waits, const struct raw_event *event);
+void waits_wakeup(struct waits *waits, const struct raw_event *event);
 void waits_stack(struct waits *waits, const struct raw_event *event);
 /* For a sample of the thread on the CPU. */
 void waits_saw_running(struct waits *waits, struct thread *thread,

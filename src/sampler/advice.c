@@ -62,6 +62,8 @@ static const char *remedy(const struct adviser *adviser) {
         return target == TARGET_COMMAND ? "--sampler signal sees time in the kernel, without root"
                : target == TARGET_TASKS ? "--sampler ptrace sees time in the kernel, without root"
                                         : NULL;
+    if (text_equal(adviser->kind.name, "perf") && target != TARGET_CPUS)
+        return "--sampler bpf sees processes shorter than a period, as root";
     if (text_equal(adviser->kind.name, "ptrace") && target == TARGET_COMMAND)
         return "--sampler signal sees more of short-lived processes, and --sampler perf most";
     if (text_equal(adviser->kind.name, "ptrace") || text_equal(adviser->kind.name, "signal"))

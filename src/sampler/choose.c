@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "sampler/advice.h"
+#include "sampler/bpf/bpf_sampler.h"
 #include "sampler/perf/perf_sampler.h"
 #include "sampler/ptrace/ptrace_sampler.h"
 #include "sampler/signal/signal_sampler.h"
@@ -16,6 +17,7 @@ struct choice {
 
 /* Best first. */
 static const struct choice choices[] = {
+    {&bpf_sampler_kind},
     {&perf_sampler_kind},
     {&signal_sampler_kind, "no kernel frames", true},
     {&ptrace_sampler_kind, "no kernel frames; its stops can cut long reads and writes short"},
@@ -45,7 +47,9 @@ static struct sampler *try_kind(const struct attempt *attempt, const struct samp
     string_vec environment = {0};
     vec_each (entry, attempt->environment)
         vec_push(&environment, xstrdup(*entry));
-    struct sampler *sampler = kind->open(attempt->request, attempt->sink, &environment, error);
+    bool suits = !kind->suits || kind->suits(attempt->request, error);
+    struct sampler *sampler =
+        suits ? kind->open(attempt->request, attempt->sink, &environment, error) : NULL;
     if (sampler && !attach(attempt, sampler, &environment, child, error)) {
         kind->free(sampler);
         sampler = NULL;
@@ -75,13 +79,34 @@ static void announce(const struct attempt *attempt, const struct choice *choice,
     free(note);
 }
 
+/* Tries a kind that adds to the next one. Where both fail, the next one's reason is enough. */
+static struct sampler *try_with_extra(const struct attempt *attempt, const struct choice *extra,
+                                      struct child **child, struct error *error) {
+    struct error failure = {0};
+    bool suits = extra->kind->suits(attempt->request, NULL);
+    struct sampler *sampler = suits ? try_kind(attempt, extra->kind, child, &failure) : NULL;
+    if (sampler)
+        return sampler;
+    sampler = try_kind(attempt, extra[1].kind, child, error);
+    if (sampler && suits) {
+        char *note =
+            xasprintf("using the %s sampler (stacks of up to 64 KB), as a better one fails. %s: %s",
+                      sampler->kind->name, extra->kind->name, failure.message);
+        raw_emit_note(attempt->sink, note);
+        free(note);
+    }
+    return sampler;
+}
+
 static struct sampler *try_choices(const struct attempt *attempt, struct buffer *failures,
                                    struct child **child, struct error *error) {
     const char *wanted = attempt->request->sampler;
     for (const struct choice *choice = choices; choice < choices + COUNT_OF(choices); choice++) {
         if (wanted && !text_equal(wanted, choice->kind->name))
             continue;
-        struct sampler *sampler = try_kind(attempt, choice->kind, child, error);
+        struct sampler *sampler = !wanted && choice->kind->suits
+                                      ? try_with_extra(attempt, choice++, child, error)
+                                      : try_kind(attempt, choice->kind, child, error);
         if (sampler)
             announce(attempt, choice, sampler, failures);
         if (sampler || error->bad_usage)

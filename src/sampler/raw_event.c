@@ -26,6 +26,8 @@ static void pack_parts(struct packer *packer, const struct raw_event *event,
         copy->sample.user_chain.addresses = pack_chain(packer, sample->user_chain);
         copy->sample.payload = pack(packer, sample->payload, sample->payload_size);
         copy->sample.stack.bytes = pack(packer, sample->stack.bytes, sample->stack.size);
+        copy->sample.interrupted_stack.bytes =
+            pack(packer, sample->interrupted_stack.bytes, sample->interrupted_stack.size);
     } else if (event->kind == RAW_MAP) {
         copy->map.path = pack(packer, event->map.path, strlen(event->map.path) + 1);
     } else if (event->kind == RAW_EXEC || event->kind == RAW_RENAME || event->kind == RAW_NOTE) {

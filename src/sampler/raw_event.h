@@ -12,6 +12,7 @@ enum raw_kind {
     RAW_RENAME,     /* also introduces a thread that was there before recording began */
     RAW_EXIT,       /* of one thread */
     RAW_SWITCH,     /* the thread is in `state` from now on */
+    RAW_WAKEUP,     /* if the thread was waiting, it is runnable from now on */
     RAW_WAIT_STACK, /* where a thread that is off the CPU stands */
     RAW_PAUSE,      /* sampling stops for now: every wait ends here */
     RAW_RESCAN,     /* mappings may have been missed: read them again, for `pid` or (0) for all */
@@ -35,6 +36,8 @@ struct raw_sample {
     uint64_t read_since;
     struct registers registers; /* of user code; `arch` is ARCH_UNKNOWN if the thread has none */
     struct stack_copy stack;
+    struct stack_copy
+        interrupted_stack; /* by a handler, if `stack` is a signal stack; often none */
     struct address_chain kernel_chain;
     struct address_chain user_chain; /* by frame pointers; the stack, if there is no copy of it */
     const uint8_t *payload;

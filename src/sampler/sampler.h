@@ -50,6 +50,9 @@ struct sampler_kind {
     void (*stop)(struct sampler *sampler);
     /* Also for one that was not stopped. */
     void (*free)(struct sampler *sampler);
+    /* Only for a kind that adds to the next one: whether it is meant for this user and request. If
+     * not, `auto` passes it over without a word. */
+    bool (*suits)(const struct sampling_request *request, struct error *error);
 };
 
 /* Attaches the sampler that the request names, or the best that works. With a command, `*child` is

@@ -23,6 +23,20 @@ enum step walk_stop_unreadable(struct walk *walk, uint64_t address) {
     return walk_stop(walk, same_stack ? beyond : TRUNCATION_OTHER_STACK);
 }
 
+static enum truncation why_no_code(const struct walk *walk, size_t steps) {
+    if (!steps)
+        return TRUNCATION_NO_UNWIND_INFO;
+    return (uint32_t)walk->registers.pc == (uint32_t)STACK_GAP_WORD ? TRUNCATION_STACK_GAP
+                                                                    : TRUNCATION_BAD_FRAME;
+}
+
+static void leave_signal_stack(struct walk *walk) {
+    const struct stack_copy *next = &walk->interrupted_stack;
+    if (walk_sp(walk) - next->start < next->size &&
+        walk_sp(walk) - walk->stack.start >= walk->stack.size)
+        walk->stack = *next;
+}
+
 static enum truncation walk_once(struct walk *walk, const struct registers *registers) {
     walk->registers = *registers;
     walk->interrupted = true;
@@ -36,7 +50,9 @@ static enum truncation walk_once(struct walk *walk, const struct registers *regi
         if (!range || address - range->start >= range->end - range->start)
             range = walk->finder->find(walk->finder, address);
         if (!range)
-            return steps ? TRUNCATION_BAD_FRAME : TRUNCATION_NO_UNWIND_INFO;
+            return why_no_code(walk, steps);
+        if (walk->interrupted)
+            leave_signal_stack(walk);
         enum step step = range->stepper->step(range->stepper, walk, range);
         if (step != STEP_ON)
             return step == STEP_ROOT ? TRUNCATION_NONE : walk->truncation;
@@ -50,10 +66,12 @@ enum truncation walk_run(struct walk *walk, const struct registers *registers) {
     if (!walk->machine || !registers_has(registers, walk->machine->sp))
         return TRUNCATION_NO_STACK;
     walk->thorough = false;
+    struct stack_copy first = walk->stack;
     enum truncation truncation = walk_once(walk, registers);
     if (truncation != TRUNCATION_UNKNOWN_REGISTER)
         return truncation;
     walk->thorough = true;
+    walk->stack = first;
     return walk_once(walk, registers);
 }
 

@@ -39,6 +39,9 @@ struct stepper {
     void (*free)(struct stepper *stepper);
 };
 
+/* Fills the pages of a copy that could not be read. It is no address of code or of a stack. */
+#define STACK_GAP_WORD UINT64_C(0xfffffffdfffffffd)
+
 /* The stack as it was at the sample. Frames come from here and never from the live process. */
 struct stack_copy {
     const uint8_t *bytes;
@@ -66,6 +69,7 @@ struct walk {
     /* Set by the caller of walk_run. */
     struct code_finder *finder;
     struct stack_copy stack;
+    struct stack_copy interrupted_stack; /* becomes `stack` if a signal's frame leads there */
     struct frame_chain chain;
     uint64_t time;
 

@@ -20,8 +20,8 @@ COMPILER = "aarch64-linux-gnu-gcc"
 C_LIBRARY = Path("/usr/aarch64-linux-gnu/lib")
 LIBRARIES = SYSROOT / "usr" / "lib" / "aarch64-linux-gnu"
 PACKAGES = """
-    busybox-static libbz2-1.0 libcapstone-dev libcapstone4 libdw-dev libdw1 libelf-dev libelf1
-    libiberty-dev liblzma-dev liblzma5 libzstd-dev libzstd1 zlib1g zlib1g-dev
+    busybox-static libbpf-dev libbz2-1.0 libcapstone-dev libcapstone4 libdw-dev libdw1 libelf-dev
+    libelf1 libiberty-dev liblzma-dev liblzma5 libzstd-dev libzstd1 zlib1g zlib1g-dev
 """.split()
 MODULES = ["brd"]
 

@@ -24,15 +24,16 @@ struct opening {
 
 static bool is_wanted(const struct channel *channel, const struct cpu_rings *rings,
                       const struct opening *opening) {
-    if ((opening->which == OPEN_PROBES && !channel->event->probe) ||
+    if (channel->role == CHANNEL_CPU_CLOCK ||
+        (opening->which == OPEN_PROBES && !channel->event->probe) ||
         (opening->which == OPEN_TASKS && channel->role != CHANNEL_TASKS))
         return false;
     bool everywhere = channel->role == CHANNEL_TASKS || channel->role == CHANNEL_SWITCHES;
     return everywhere || (rings->sampled && event_is_on_cpu(channel->event, rings->cpu));
 }
 
-static bool connect_counter(struct perf_sampler *self, int fd, uint32_t channel,
-                            const struct cpu_rings *rings) {
+bool counter_connect(struct perf_sampler *self, int fd, uint32_t channel,
+                     const struct cpu_rings *rings) {
     bool has_stacks = self->channels.items[channel].attr.sample_stack_user;
     uint64_t id;
     vec_push(&self->counters, (struct counter){fd, channel});
@@ -74,7 +75,12 @@ static bool open_on_cpu(struct perf_sampler *self, const struct cpu_rings *rings
                 channel->role == CHANNEL_SAMPLES ? channel->event : &self->events->items[0];
             return event_explain_refusal(blamed, &attr, place, errno, error);
         }
-        if (!connect_counter(self, fd, i, rings))
+        if (self->hooks && attr.sample_stack_user && !self->hooks->opened(self, fd)) {
+            int errnum = errno;
+            close(fd);
+            return error_system(error, errnum, "cannot attach BPF to %s", channel->event->name);
+        }
+        if (!counter_connect(self, fd, i, rings))
             return error_system(error, errno, "cannot connect %s to its ring",
                                 channel->event->name);
         leader_fd = follows ? leader_fd : fd;
@@ -121,6 +127,8 @@ static bool attach_new_tasks(struct perf_sampler *self, struct map *covered, tas
     bool opened = true;
     for (size_t i = 0; i < tasks.count && opened; i++) {
         struct task_id task = tasks.items[i];
+        if (self->hooks)
+            self->hooks->found(self, task.tid);
         if (map_get(covered, (uint64_t)task.tid))
             continue;
         vec_push(attached, task);

@@ -6,8 +6,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-/* A record is stamped a little before it appears in its ring. */
-#define WRITE_DELAY (2 * MILLISECOND)
 #define LOSS_READ_INTERVAL (400 * MILLISECOND)
 
 static struct perf_sampler *self_of(struct sampler *sampler) {
@@ -54,10 +52,17 @@ static bool keep_sample(struct perf_sampler *self, struct channel *channel, uint
         channel->duplicate_weight += event->sample.weight;
         return false;
     }
+    channel->kept_weight += event->sample.weight;
     event->sample.event = event_of(self, channel);
     if (channel->role == CHANNEL_WAIT_STACKS)
         event->kind = RAW_WAIT_STACK;
     return event->kind == RAW_SAMPLE || event->pid != 0;
+}
+
+void emit_sample(struct perf_sampler *self, struct channel *channel, uint64_t id,
+                 struct raw_event *event) {
+    if (keep_sample(self, channel, id, event))
+        raw_emit(self->sink, event);
 }
 
 static bool keep_tally(struct perf_sampler *self, const struct channel *channel,
@@ -101,15 +106,17 @@ static bool keep_event(struct perf_sampler *self, struct channel *channel, uint6
     }
 }
 
+struct channel *channel_with_id(const struct perf_sampler *self, uint64_t id) {
+    uint64_t number = map_get(&self->channel_by_id, id);
+    return number ? &self->channels.items[number - 1] : NULL;
+}
+
 static void take_record(void *context, const struct perf_record *record) {
     struct perf_sampler *self = context;
     uint64_t id = perf_record_id(&self->channels.items[0].attr, record);
-    uint64_t number = map_get(&self->channel_by_id, id);
-    if (!number)
-        return;
-    struct channel *channel = &self->channels.items[number - 1];
+    struct channel *channel = channel_with_id(self, id);
     struct raw_event event;
-    if (!perf_record_decode(&channel->attr, ARCH_HOST, record, &event))
+    if (!channel || !perf_record_decode(&channel->attr, ARCH_HOST, record, &event))
         return;
     self->last_record_time = event.time;
     if (keep_event(self, channel, id, &event))
@@ -143,6 +150,13 @@ static struct reading read_channel(const struct perf_sampler *self, size_t chann
     return sum;
 }
 
+/* A clock on whole CPUs counts other tasks too, but misses nothing of the target's. */
+static uint64_t total_of(const struct channel *channel, uint64_t count) {
+    if (channel->role == CHANNEL_CPU_CLOCK)
+        return channel->kept_weight;
+    return channel->role == CHANNEL_SAMPLES ? count - MIN_OF(count, channel->duplicate_weight) : 0;
+}
+
 static void tell_counts(struct perf_sampler *self, bool final) {
     for (size_t i = 0; i < self->channels.count; i++) {
         struct channel *channel = &self->channels.items[i];
@@ -152,10 +166,8 @@ static void tell_counts(struct perf_sampler *self, bool final) {
         raw_emit_tally(self->sink, event, loss, reading.lost - channel->lost_told);
         channel->lost_told = reading.lost;
         /* A clock counts user time even where that was left out on purpose. */
-        if (final && channel->role == CHANNEL_SAMPLES && !channel->attr.exclude_user &&
-            reading.count > channel->duplicate_weight)
-            raw_emit_tally(self->sink, event, TALLY_TOTAL,
-                           reading.count - channel->duplicate_weight);
+        if (final && !channel->attr.exclude_user)
+            raw_emit_tally(self->sink, event, TALLY_TOTAL, total_of(channel, reading.count));
     }
     self->loss_pending = false;
 }
@@ -177,14 +189,26 @@ static uint64_t drain(struct sampler *sampler) {
     return now - WRITE_DELAY;
 }
 
+static void switch_channel(struct perf_sampler *self, const struct channel *channel, bool on) {
+    vec_each (counter, &self->counters)
+        if (&self->channels.items[counter->channel] == channel)
+            ioctl(counter->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void channel_rest(struct perf_sampler *self, struct channel *channel, bool resting) {
+    channel->resting = resting;
+    if (self->enabled)
+        switch_channel(self, channel, !resting);
+}
+
 static void enable(struct sampler *sampler, bool on) {
     struct perf_sampler *self = self_of(sampler);
     if (on == self->enabled)
         return;
     self->enabled = on;
-    vec_each (counter, &self->counters)
-        if (self->channels.items[counter->channel].role != CHANNEL_TASKS)
-            ioctl(counter->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+    vec_each (channel, &self->channels)
+        if (channel->role != CHANNEL_TASKS && !channel->resting)
+            switch_channel(self, channel, on);
     if (!on)
         raw_emit(self->sink, &(struct raw_event){.kind = RAW_PAUSE, .time = clock_monotonic()});
     else if (self->request->wall)
@@ -220,8 +244,8 @@ static void stop(struct sampler *sampler) {
     close_counters(self);
 }
 
-static void free_sampler(struct sampler *sampler) {
-    struct perf_sampler *self = self_of(sampler);
+void perf_sampler_release(struct perf_sampler *self) {
+    struct sampler *sampler = &self->sampler;
     close_counters(self);
     rings_close(self);
     if (sampler->fd >= 0)
@@ -237,16 +261,25 @@ static void free_sampler(struct sampler *sampler) {
     map_free(&self->first_ids);
     map_free(&self->switches);
     free(self->spare_record);
-    free(self);
+}
+
+static void free_sampler(struct sampler *sampler) {
+    perf_sampler_release(self_of(sampler));
+    free(self_of(sampler));
+}
+
+void perf_sampler_init(struct perf_sampler *self, const struct sampler_kind *kind,
+                       const struct sampling_request *request, struct raw_sink *sink) {
+    *self = (struct perf_sampler){.sampler = {.kind = kind, .fd = -1},
+                                  .request = request,
+                                  .sink = sink,
+                                  .spare_record = xmalloc(RING_RECORD_LIMIT)};
 }
 
 static struct sampler *open_sampler(const struct sampling_request *request, struct raw_sink *sink,
                                     string_vec *environment, struct error *error) {
-    struct perf_sampler *self = xcalloc(1, sizeof *self);
-    self->sampler = (struct sampler){.kind = &perf_sampler_kind, .fd = -1};
-    self->request = request;
-    self->sink = sink;
-    self->spare_record = xmalloc(RING_RECORD_LIMIT);
+    struct perf_sampler *self = xmalloc(sizeof *self);
+    perf_sampler_init(self, &perf_sampler_kind, request, sink);
     if (channels_plan(self, error) && rings_open(self, error))
         return &self->sampler;
     free_sampler(&self->sampler);

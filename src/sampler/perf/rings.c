@@ -9,6 +9,7 @@
 #define SMALLEST_RING (128 * KIB)
 /* A smaller one would wake its reader 25 times a second even at 99 Hz. */
 #define QUIET_RING (2 * MIB)
+#define SPARE_RING (256 * KIB) /* for the samples that BPF leaves to the kernel */
 #define LARGEST_RING (64 * MIB)
 #define ALL_RINGS_LIMIT (512 * MIB)
 #define SMALLEST_TASK_RING (16 * KIB)
@@ -17,7 +18,7 @@
 enum { RING_FILLS_PER_SECOND = 8 };
 
 /* Each sample spends a whole record of the ring, however little of its stack was copied. */
-static uint64_t wanted_size(const struct perf_sampler *self) {
+uint64_t rings_wanted_size(const struct perf_sampler *self) {
     if (self->request->ring_size)
         return self->request->ring_size;
     if (channels_sample_every_event(self))
@@ -32,7 +33,8 @@ static uint64_t wanted_size(const struct perf_sampler *self) {
 }
 
 static size_t first_size(const struct perf_sampler *self) {
-    uint64_t wanted = wanted_size(self), size = self->request->ring_size ? SMALLEST_RING : MIB;
+    uint64_t wanted = rings_wanted_size(self),
+             size = self->request->ring_size ? SMALLEST_RING : MIB;
     while (size < wanted && size * 2 * self->rings.count <= ALL_RINGS_LIMIT)
         size *= 2;
     return size;
@@ -49,6 +51,8 @@ static bool open_all(struct perf_sampler *self, size_t size) {
     size_t task_size = MAX_OF(size / (self->request->wall ? 8 : 32), SMALLEST_TASK_RING);
     /* A new thread has no probe until it is noticed. */
     size_t task_wake_size = self->has_probes ? 1 : MIN_OF(task_size / 4, 32 * KIB);
+    if (self->hooks)
+        size = MIN_OF(size, SPARE_RING);
     vec_each (rings, &self->rings) {
         if (!open_watched(self, &rings->tasks, rings->cpu, task_size, task_wake_size) ||
             (rings->sampled && !open_watched(self, &rings->samples, rings->cpu, size,

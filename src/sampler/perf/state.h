@@ -4,12 +4,17 @@
 
 #include "base/buffer.h"
 #include "base/map.h"
+#include "base/units.h"
 #include "event/event.h"
 #include "sampler/perf/ring.h"
 #include "sampler/sampler.h"
 
+/* A record is stamped a little before it appears in its ring. */
+#define WRITE_DELAY (2 * MILLISECOND)
+
 enum channel_role {
     CHANNEL_SAMPLES,     /* one of the user's events */
+    CHANNEL_CPU_CLOCK,   /* stands in for the first of them, on whole CPUs; BPF filters it */
     CHANNEL_WAIT_STACKS, /* a stack at each context switch */
     CHANNEL_SWITCHES,    /* when threads leave and regain the CPU */
     CHANNEL_TASKS,       /* mappings, forks, execs and names; never paused */
@@ -21,7 +26,8 @@ struct channel {
     enum channel_role role;
     const struct event *event;
     struct perf_event_attr attr;
-    uint64_t lost_told;
+    bool resting; /* off, even while sampling is on */
+    uint64_t lost_told, kept_weight;
     uint64_t duplicate_weight; /* of samples that were dropped as second copies */
 };
 
@@ -42,8 +48,19 @@ struct birth {
     uint64_t time;
 };
 
+struct perf_sampler;
+
+/* How the BPF sampler, which is built on this one, hears of what is attached. */
+struct perf_hooks {
+    /* For an event that takes stacks, before it is on. False with errno set. */
+    bool (*opened)(struct perf_sampler *self, int fd);
+    /* For a thread that is there already, before its events are opened. */
+    void (*found)(struct perf_sampler *self, int tid);
+};
+
 struct perf_sampler {
     struct sampler sampler;
+    const struct perf_hooks *hooks; /* or NULL */
     const struct sampling_request *request;
     struct raw_sink *sink;
     event_list *events, own_events;
@@ -74,6 +91,16 @@ struct perf_sampler {
 };
 
 /* perf_sampler.c */
+void perf_sampler_init(struct perf_sampler *self, const struct sampler_kind *kind,
+                       const struct sampling_request *request, struct raw_sink *sink);
+/* Frees all but `self`. */
+void perf_sampler_release(struct perf_sampler *self);
+/* Emits a sample of the event with this id, unless it is a second copy. */
+void emit_sample(struct perf_sampler *self, struct channel *channel, uint64_t id,
+                 struct raw_event *event);
+/* NULL if the event is none of the sampler's. */
+struct channel *channel_with_id(const struct perf_sampler *self, uint64_t id);
+void channel_rest(struct perf_sampler *self, struct channel *channel, bool resting);
 void drain_task_rings(struct perf_sampler *self);
 
 /* channels.c: decides what to open. */
@@ -81,11 +108,16 @@ bool channels_plan(struct perf_sampler *self, struct error *error);
 bool channels_sample_every_event(const struct perf_sampler *self);
 
 /* rings.c */
+/* What one CPU's ring of samples needs at this rate. */
+uint64_t rings_wanted_size(const struct perf_sampler *self);
 bool rings_open(struct perf_sampler *self, struct error *error);
 void rings_close(struct perf_sampler *self);
 
 /* attach.c */
 bool counters_attach(struct perf_sampler *self, struct error *error);
+/* Sends its records to the CPU's rings, and takes the descriptor. False with errno set. */
+bool counter_connect(struct perf_sampler *self, int fd, uint32_t channel,
+                     const struct cpu_rings *rings);
 void counters_add_probes(struct perf_sampler *self);
 
 /* wait_polling.c: stacks of waits, where the kernel may not be asked for them. */

@@ -20,6 +20,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -333,6 +334,31 @@ static void waits(void) {
     short_naps();
 }
 
+FRAME void nap_unwatched(void) {
+    nap(200);
+    NO_TAIL_CALL();
+}
+
+static void nap_in_child(void) {
+    nap(6);
+    nap_unwatched();
+    nap(20);
+    _exit(0);
+}
+
+/* Holds up its parent, the recorder, at each moment early in a new process's wait. */
+static void stalls_recorder(void) {
+    for (int after = 7; after <= 14; after++) {
+        if (!fork())
+            nap_in_child();
+        nap(after);
+        kill(getppid(), SIGSTOP);
+        nap(60);
+        kill(getppid(), SIGCONT);
+        wait(NULL);
+    }
+}
+
 /* The second library lands where the first was. */
 static void swaps_libraries(void) {
     for (int i = 0; i < 16; i++) {
@@ -371,6 +397,7 @@ int main(int argc, char **argv) {
         SCENARIO(signals_itself),
         SCENARIO(half_in_calls),
         SCENARIO(waits),
+        SCENARIO(stalls_recorder),
         SCENARIO(swaps_libraries),
     };
     for (size_t i = 0; argc == 2 && i < sizeof scenarios / sizeof *scenarios; i++) {

@@ -184,13 +184,20 @@ static void add_children(struct census *census, const struct watched_thread *par
     vec_free(&pids);
 }
 
+/* A wait must be found before its thread is left alone, however late the looks come. */
+static bool is_busy(const struct census *census, const struct watched_thread *thread,
+                    uint64_t now) {
+    return now <= thread->busy_until ||
+           (census->wall && !census->paused && !thread->gone && !thread->waits.open);
+}
+
 /* Whether it has run. */
 static bool look_at_thread(struct census *census, struct watched_thread *thread, uint64_t now) {
     struct task_times before = thread->times;
     bool ran = census_examine(census, thread) && thread->times.running != before.running;
     if (ran && census->finds_children && thread->process->whole)
         add_children(census, thread);
-    if (now > thread->busy_until)
+    if (!is_busy(census, thread, now))
         task_files_close(&thread->files);
     return ran;
 }
@@ -200,7 +207,7 @@ static void look_at_idle(struct census *census, struct watched_process *process,
     for (size_t i = 0; i < count && i < process->threads.count; i++) {
         struct watched_thread *thread =
             process->threads.items[process->next_idle++ % process->threads.count];
-        if (now > thread->busy_until || thread->busy_until == UINT64_MAX)
+        if (!is_busy(census, thread, now) || thread->busy_until == UINT64_MAX)
             look_at_thread(census, thread, now);
     }
 }
@@ -227,7 +234,7 @@ static void look_at_process(struct census *census, struct watched_process *proce
     bool ran = process->cpu_time != before;
     process->unexplained += (int64_t)(process->cpu_time - before);
     vec_each (thread, &process->threads)
-        if (now <= (*thread)->busy_until || (!process->whole && ran))
+        if (is_busy(census, *thread, now) || (!process->whole && ran))
             any_ran |= look_at_thread(census, *thread, now);
     bool in_doubt = process->unexplained > (any_ran ? (int64_t)census->interval / 2 : 0);
     free_gone(census, process, !exists);

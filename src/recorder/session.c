@@ -103,6 +103,15 @@ static void prepare_environment(struct session *session) {
         session->hints = runtime_hints_new(request->command, &session->environment);
 }
 
+/* Samples of what already runs begin once the recorder has met it: a runtime cannot say later what
+ * its addresses meant before it was first read. */
+static bool catch_up(struct session *session, bool stay_paused, struct error *error) {
+    if (!session_flush(session, error))
+        return false;
+    session_enable(session, !stay_paused);
+    return true;
+}
+
 struct session *session_open(const struct session_options *options, struct interrupts *interrupts,
                              struct error *error) {
     struct session *session = xcalloc(1, sizeof *session);
@@ -112,12 +121,14 @@ struct session *session_open(const struct session_options *options, struct inter
     prepare_environment(session);
     map_watch_init(&session->maps, raw_queue_sink(session->queue));
     struct raw_sink *sink = options->thrifty ? &session->maps.sink : session->maps.next;
+    bool target_runs = options->request.target->kind != TARGET_COMMAND;
+    session->options.request.paused |= target_runs;
     uint64_t before = clock_monotonic();
     session->sampler = sampler_choose(&session->options.request, sink, interrupts,
                                       &session->environment, &session->child, error);
-    bool samples_began = options->request.target->kind != TARGET_COMMAND;
     if (session->sampler &&
-        start_recorder(session, samples_began ? before : clock_monotonic(), error))
+        start_recorder(session, target_runs ? before : clock_monotonic(), error) &&
+        (!target_runs || catch_up(session, options->request.paused, error)))
         return session;
     session_free(session);
     return NULL;

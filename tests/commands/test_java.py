@@ -352,6 +352,16 @@ def test_a_jvm_that_is_killed_leaves_a_recording(perch, java, release):
     assert assert_no_stale_names(recording.stacks()) > 0
 
 
+def test_the_first_samples_after_attaching_have_no_stale_names(perch, java):
+    program = perch.spawn(*java(17, *TINY_CODE_CACHE, "Churn", 9999), stdout=subprocess.PIPE)
+    assert program.stdout.readline() == "ready\n"
+    named = 0
+    for _ in range(10):
+        perch.run("record", "-p", program.pid, "-F", 5000, "--duration", 0.1)
+        named += assert_no_stale_names(perch.open().stacks())
+    assert named > 0
+
+
 # Other JVMs
 
 

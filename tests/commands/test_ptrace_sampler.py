@@ -88,7 +88,7 @@ def wait_for_stops(program):
 
 def test_attaching_and_job_control(box):
     program, recorder = start_spinning(box)
-    assert "using the ptrace sampler" in recorder.said + recorder.process.stderr.readline()
+    assert "using the ptrace sampler" in recorder.said
     for _ in range(5):
         wait_for_stops(program)
         program.send_signal(signal.SIGSTOP)
@@ -135,6 +135,12 @@ def test_real_time_goes_to_the_stacks_that_wait(box, sampler):
     assert time("waiting", "main", "short_naps") == pytest.approx(0.6, abs=0.15)
     assert time("running", "main", "busy") == pytest.approx(0.3, abs=0.06)
     assert 1.3 < time("waiting", "idle") / 50 <= duration
+
+
+def test_a_wait_keeps_its_stack_when_the_recorder_is_held_up(box):
+    flags = ["--wall", "--sampler", "signal"]
+    recording = box.record(box.compile("signals.c"), "stalls_recorder", flags=flags)
+    assert seconds(recording, recording.stacks().through("main", "nap_unwatched")) > 1.4
 
 
 @pytest.mark.parametrize("errno", ["EPERM", "KILL"])

@@ -54,8 +54,7 @@ static bool try_to_open(struct hotspot *self, bool runs_code) {
     if (self->state != VM_NOT_READY)
         return self->state == VM_OPEN;
     struct error error;
-    enum vm_outcome outcome = vm_open(&self->vm, self->runtime.process->start,
-                                      self->runtime.process->was_running, &error);
+    enum vm_outcome outcome = vm_open(&self->vm, self->runtime.process->was_running, &error);
     if (outcome == VM_OPEN || runs_code)
         self->state = outcome;
     if (self->state > VM_NOT_READY)

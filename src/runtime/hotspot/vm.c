@@ -5,9 +5,6 @@
 #define CACHE_SIZE_LIMIT (48 * MIB)
 #define COPY_SIZE_LIMIT (8 * MIB)
 
-/* A running VM's first counts stand for the start of the recording if they are read this soon. */
-#define ATTACH_TIME SECOND
-
 static struct field word_at(uint64_t address) {
     return (struct field){address, address ? sizeof(uint64_t) : 0};
 }
@@ -68,15 +65,12 @@ static void find_interpreter(struct vm *vm) {
     vm->call_stub_return = remote_field(vm->pid, 0, layout->statics.call_stub_return);
 }
 
-static void begin_history(struct vm *vm, enum freeable what, uint64_t start, bool was_running) {
+static void begin_history(struct vm *vm, enum freeable what, bool was_running) {
     enum { FIRST_MARKING_EPOCH = 2 };
     struct turnover *history = &vm->counts[what].history;
     if (!was_running && vm->counts[what].terms[0].offset == vm->symbols.marking_epoch)
         turnover_add(history, FIRST_MARKING_EPOCH, 0, 0);
     vm_read_count(vm, what);
-    if (was_running && history->readings.count &&
-        history->readings.items->first < start + ATTACH_TIME)
-        history->readings.items->first = 0;
 }
 
 static size_t name_unknown_code(struct code *code, uint64_t offset,
@@ -91,7 +85,7 @@ static bool is_readable(const struct vm *vm) {
     return remote_word(vm->pid, vm->symbols.tables[TABLE_FIELDS][TABLE_STRIDE]);
 }
 
-enum vm_outcome vm_open(struct vm *vm, uint64_t start, bool was_running, struct error *error) {
+enum vm_outcome vm_open(struct vm *vm, bool was_running, struct error *error) {
     if (!vm->symbols.tables[TABLE_FIELDS][TABLE_STRIDE]) {
         error_fill(error, 0, false, "it is not HotSpot for x86-64");
         return VM_UNKNOWN_LAYOUT;
@@ -102,7 +96,7 @@ enum vm_outcome vm_open(struct vm *vm, uint64_t start, bool was_running, struct 
     if (!read_heaps(vm) || !choose_counts(vm))
         return is_readable(vm) ? VM_NOT_READY : VM_UNREADABLE;
     for (enum freeable what = 0; what < FREEABLE_COUNT; what++)
-        begin_history(vm, what, start, was_running);
+        begin_history(vm, what, was_running);
     vm->owes_inlining_note = !layout_flag_is_set(vm->pid, &vm->layout, "DebugNonSafepoints");
     vm->unknown_code = (struct code){JAVA_OBJECT, name_unknown_code};
     return VM_OPEN;

@@ -65,9 +65,8 @@ struct vm {
 
 enum vm_outcome { VM_OPEN, VM_NOT_READY, VM_UNREADABLE, VM_UNKNOWN_LAYOUT };
 
-/* Needs the pid, the host and the symbols. `start` is when the recording of this process began.
- * Gives the reason for an unknown layout. */
-enum vm_outcome vm_open(struct vm *vm, uint64_t start, bool was_running, struct error *error);
+/* Needs the pid, the host and the symbols. Gives the reason for an unknown layout. */
+enum vm_outcome vm_open(struct vm *vm, bool was_running, struct error *error);
 void vm_close(struct vm *vm);
 
 /* Reads a count afresh, and gives it. */

@@ -64,11 +64,13 @@ static bool attach(struct sampler *sampler, int command_pid, struct error *error
     const struct sampling_request *request = self->clock.request;
     bool is_command = request->target->kind == TARGET_COMMAND;
     self->clock.command_pid = command_pid;
-    self->tracer = tracer_start(&self->clock, self->clock.event.period, error);
-    if (!self->tracer || !(is_command ? tracee_try(command_pid, error) : attach_tasks(self, error)))
+    self->tracer = tracer_new(&self->clock, self->clock.event.period);
+    if (!(is_command ? tracee_try(command_pid, error) : attach_tasks(self, error)))
         return false;
     if (is_command)
         tracer_add(self->tracer, (struct task_id){command_pid}, true);
+    if (!tracer_start(self->tracer, error))
+        return false;
     enable(sampler, !request->paused);
     return true;
 }

@@ -17,22 +17,16 @@
 
 enum { WALL_DELAY_TICKS = 8 };
 
-struct addition {
-    struct task_id task;
-    uint64_t skipped_program; /* see task_status; 0 if there is none */
-};
-
 struct tracer {
     struct raw_sink sink;
     struct stops stops; /* the thread's own */
     pthread_t thread;
-    bool joined;
+    bool runs;
     _Atomic uint64_t waits_until; /* 0 unless it is waiting for a stop */
     _Atomic bool done;
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    VEC(struct addition) additions;
     bool enabled, switched, stopping;
     struct outbox {
         VEC(struct raw_event *) events;
@@ -63,18 +57,8 @@ static void post(struct raw_sink *sink, const struct raw_event *event) {
 }
 
 static void take_orders(struct tracer *tracer) {
-    struct census *census = &tracer->stops.census;
-    vec_each (addition, &tracer->additions) {
-        struct watched_process *process =
-            census_add(census, addition->task.pid, addition->task.tid);
-        if (addition->skipped_program && !process->program) {
-            process->program = addition->skipped_program;
-            process->awaits_exec = true;
-        }
-    }
-    tracer->additions.count = 0;
     if (tracer->switched)
-        census_pause(census, !tracer->enabled);
+        census_pause(&tracer->stops.census, !tracer->enabled);
     tracer->switched = false;
 }
 
@@ -139,7 +123,7 @@ static void nudge_if_late(struct tracer *tracer) {
         pthread_kill(tracer->thread, NUDGE_SIGNAL);
 }
 
-struct tracer *tracer_start(const struct cpu_clock *clock, uint64_t interval, struct error *error) {
+struct tracer *tracer_new(const struct cpu_clock *clock, uint64_t interval) {
     struct tracer *tracer = xcalloc(1, sizeof *tracer);
     tracer->sink.take = post;
     stops_init(&tracer->stops, clock, interval, &tracer->sink);
@@ -148,25 +132,28 @@ struct tracer *tracer_start(const struct cpu_clock *clock, uint64_t interval, st
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
     pthread_cond_init(&tracer->changed, &attributes);
     pthread_mutex_init(&tracer->lock, NULL);
-    sigaction(NUDGE_SIGNAL, &(struct sigaction){.sa_handler = do_nothing}, NULL);
-    int errnum = pthread_create(&tracer->thread, NULL, run, tracer);
-    if (!errnum)
-        return tracer;
-    error_fill(error, errnum, false, "cannot start the tracing thread");
-    tracer->joined = true;
-    tracer_free(tracer);
-    return NULL;
+    return tracer;
 }
 
 void tracer_add(struct tracer *tracer, struct task_id task, bool awaits_exec) {
+    struct watched_process *process = census_add(&tracer->stops.census, task.pid, task.tid);
     struct task_files files = task_files_of(task.pid, task.pid);
-    struct task_status status = {0};
-    if (awaits_exec)
-        task_read_status(&files, &status);
+    struct task_status status;
+    if (awaits_exec && task_read_status(&files, &status) && status.program) {
+        process->program = status.program;
+        process->awaits_exec = true;
+    }
     task_files_close(&files);
-    pthread_mutex_lock(&tracer->lock);
-    vec_push(&tracer->additions, (struct addition){task, status.program});
-    pthread_mutex_unlock(&tracer->lock);
+}
+
+bool tracer_start(struct tracer *tracer, struct error *error) {
+    census_look(&tracer->stops.census);
+    sigaction(NUDGE_SIGNAL, &(struct sigaction){.sa_handler = do_nothing}, NULL);
+    int errnum = pthread_create(&tracer->thread, NULL, run, tracer);
+    tracer->runs = !errnum;
+    if (errnum)
+        error_fill(error, errnum, false, "cannot start the tracing thread");
+    return tracer->runs;
 }
 
 void tracer_enable(struct tracer *tracer, bool on) {
@@ -195,7 +182,7 @@ uint64_t tracer_drain(struct tracer *tracer, struct raw_sink *sink) {
 }
 
 void tracer_stop(struct tracer *tracer) {
-    if (tracer->joined)
+    if (!tracer->runs)
         return;
     pthread_mutex_lock(&tracer->lock);
     tracer->stopping = true;
@@ -204,7 +191,7 @@ void tracer_stop(struct tracer *tracer) {
     for (; !tracer->done; usleep(200))
         nudge_if_late(tracer);
     pthread_join(tracer->thread, NULL);
-    tracer->joined = true;
+    tracer->runs = false;
 }
 
 void tracer_free(struct tracer *tracer) {
@@ -214,7 +201,6 @@ void tracer_free(struct tracer *tracer) {
     vec_each (event, &tracer->outbox.events)
         free(*event);
     vec_free(&tracer->outbox.events);
-    vec_free(&tracer->additions);
     stops_free(&tracer->stops);
     pthread_cond_destroy(&tracer->changed);
     pthread_mutex_destroy(&tracer->lock);

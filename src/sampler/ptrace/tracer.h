@@ -12,9 +12,11 @@ enum { TRACER_USUAL_FREQUENCY = 241, TRACER_HIGHEST_FREQUENCY = 2000 };
 struct tracer;
 
 /* It begins paused, with nothing to watch. `clock` must outlive it. */
-struct tracer *tracer_start(const struct cpu_clock *clock, uint64_t interval, struct error *error);
+struct tracer *tracer_new(const struct cpu_clock *clock, uint64_t interval);
 /* Adds a process, or one thread of it. If it `awaits_exec`, its present program is not sampled. */
 void tracer_add(struct tracer *tracer, struct task_id task, bool awaits_exec);
+/* Tells of the programs that were added, and starts the thread. No more can be added then. */
+bool tracer_start(struct tracer *tracer, struct error *error);
 void tracer_enable(struct tracer *tracer, bool on);
 /* Emits what has come in, and gives a time before which nothing more will. Call it every few
  * ticks: it also ends the wait for a thread that is slow to stop. */

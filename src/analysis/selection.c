@@ -20,6 +20,15 @@ struct addition {
     struct gathered_cell value;
 };
 
+/* Most samples are one period of the first event's user time, and it costs far less to count them.
+ * A stack's first goes the usual way, and makes its cell. */
+struct plain_counts {
+    uint64_t *has_cell; /* a bit for each stack; NULL if more than the stack sets cells apart */
+    uint64_t *later;    /* by stack */
+    uint32_t batch[4 * BATCH_SIZE];
+    size_t batched;
+};
+
 struct gathering {
     const struct analysis *analysis;
     unsigned details;
@@ -29,6 +38,7 @@ struct gathering {
     VEC(struct gathered_cell) cells;
     struct addition batch[BATCH_SIZE];
     size_t batched;
+    struct plain_counts plain;
     uint64_t kept_weight; /* of the current sample */
     bool kept_any;
 };
@@ -108,8 +118,50 @@ static void gather_filtered(struct gathering *gathering, const struct profile_sa
         add_cost(gathering, sample, false, rest);
 }
 
+static bool is_plain(const struct gathering *gathering, const struct profile_sample *sample) {
+    return sample->weight == gathering->analysis->profile->events.items[0].period &&
+           !sample->event && sample->observations == 1 && !sample->exact &&
+           sample->mode == MODE_USER && sample->state == STATE_RUNNING;
+}
+
+static void count_batch(struct plain_counts *plain) {
+    for (size_t i = 0; i < plain->batched; i++)
+        plain->later[plain->batch[i]]++;
+    plain->batched = 0;
+}
+
+static bool count_plain(struct plain_counts *plain, uint32_t stack) {
+    uint64_t *word = &plain->has_cell[stack / 64], bit = UINT64_C(1) << stack % 64;
+    if (!(*word & bit)) {
+        *word |= bit;
+        return false;
+    }
+    plain->batch[plain->batched++] = stack;
+    if (plain->batched == COUNT_OF(plain->batch))
+        count_batch(plain);
+    return true;
+}
+
+static void add_plain_counts(struct gathering *gathering) {
+    count_batch(&gathering->plain);
+    vec_each (gathered, &gathering->cells) {
+        struct cell *cell = &gathered->cell;
+        if (gathered->event || cell->state != STATE_RUNNING)
+            continue;
+        uint64_t period = gathering->analysis->profile->events.items[0].period;
+        uint64_t count = gathering->plain.later[cell->stack], weight = count * period;
+        cost_add(&cell->cost, &(struct cost){weight, count, .sampled = weight,
+                                             .variance = (double)weight * (double)period});
+    }
+    free(gathering->plain.has_cell);
+    free(gathering->plain.later);
+}
+
 static void gather_sample(void *context, const struct profile_sample *sample) {
     struct gathering *gathering = context;
+    if (gathering->plain.has_cell && is_plain(gathering, sample) &&
+        count_plain(&gathering->plain, sample->stack))
+        return;
     if (gathering->filtered)
         gather_filtered(gathering, sample);
     else
@@ -162,8 +214,14 @@ void selections_gather(const struct analysis *analysis, unsigned details,
     struct profile *profile = analysis->profile;
     struct gathering gathering = {analysis, details | details_of_roots(&analysis->settings->by),
                                   settings_filter_samples(analysis->settings)};
+    if (!gathering.details && !gathering.filtered) {
+        gathering.plain.has_cell = xcalloc(profile->stacks.count / 64 + 1, sizeof(uint64_t));
+        gathering.plain.later = xcalloc(profile->stacks.count, sizeof(uint64_t));
+    }
     profile_scan(profile, gather_sample, &gathering);
     add_batch(&gathering);
+    if (gathering.plain.has_cell)
+        add_plain_counts(&gathering);
     map_free(&gathering.ids);
     map_free(&gathering.places);
     map_free(&gathering.groups);

@@ -121,6 +121,15 @@ static void begin_tree(struct walker *walker, const struct stop *stop) {
         enter(walker, stop->tree[1 + i], stop->cell);
 }
 
+/* Stops follow the tree, so what they refer to lies all over memory. */
+static void prefetch_ahead(const struct analysis *analysis, const struct stop *stop, size_t left) {
+    if (left <= 3)
+        return;
+    __builtin_prefetch(stop[3].cell);
+    __builtin_prefetch(&analysis->shape.stacks[stop[2].cell->stack]);
+    __builtin_prefetch(&analysis->profile->stacks.items[stop[2].cell->stack]);
+}
+
 void walk_stacks(const struct analysis *analysis, const cell_vec *cells, const uint32_t *groups,
                  const struct stack_visitor *visitor, void *context) {
     struct stop *stops = plan_stops(analysis, cells, groups);
@@ -128,6 +137,7 @@ void walk_stacks(const struct analysis *analysis, const cell_vec *cells, const u
     for (size_t i = 0; i < cells->count; i++) {
         if (i == 0 || memcmp(stops[i].tree, stops[i - 1].tree, sizeof stops[i].tree) != 0)
             begin_tree(&walker, &stops[i]);
+        prefetch_ahead(analysis, &stops[i], cells->count - i);
         visit_cell(&walker, stops[i].cell);
     }
     leave_to(&walker, 0);

@@ -1,5 +1,6 @@
 perch_optional(deflate libdeflate.h libdeflate-dev LINK
-               WITH src/object/inflate_libdeflate.c WITHOUT src/object/inflate_zlib.c)
+               WITH src/object/inflate_libdeflate.c src/profile/codec_libdeflate.c
+               WITHOUT src/object/inflate_zlib.c src/profile/codec_zlib.c)
 perch_optional(capstone capstone/capstone.h libcapstone-dev
                WITH src/annotate/decoder_capstone.c WITHOUT src/annotate/decoder_absent.c)
 

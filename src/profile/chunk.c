@@ -1,27 +1,20 @@
 #include "profile/chunk.h"
 
 #include "base/cursor.h"
+#include "profile/codec.h"
 
 #include <errno.h>
-#define ZLIB_CONST
-#include <zlib.h>
 
-enum {
-    RAW_DEFLATE = -15,
-    COMPRESSION_LEVEL = 5,
-    DEFLATE_RATIO_LIMIT = 1032,
-    WORTH_OWN_BLOCK = 400, /* bytes of a column that pay for Huffman codes of their own */
-    CHECKED_HEADER_SIZE = 12,
-};
+enum { DEFLATE_RATIO_LIMIT = 1032, CHECKED_HEADER_SIZE = 12 };
 
 struct chunk_encoder {
-    z_stream stream;
+    struct compressor *compressor;
     struct buffer stored;
 };
 
 static uint32_t checksum(const uint8_t *header, const struct buffer *stored) {
-    uLong sum = crc32(0, header, CHECKED_HEADER_SIZE);
-    return (uint32_t)(stored && stored->count ? crc32(sum, stored->items, stored->count) : sum);
+    uint32_t sum = codec_crc(0, header, CHECKED_HEADER_SIZE);
+    return stored && stored->count ? codec_crc(sum, stored->items, stored->count) : sum;
 }
 
 void file_header_encode(struct buffer *out) {
@@ -53,45 +46,15 @@ bool file_header_read(FILE *file, struct error *error) {
 
 struct chunk_encoder *chunk_encoder_new(void) {
     struct chunk_encoder *encoder = xcalloc(1, sizeof *encoder);
-    if (deflateInit2(&encoder->stream, COMPRESSION_LEVEL, Z_DEFLATED, RAW_DEFLATE, 8,
-                     Z_DEFAULT_STRATEGY) != Z_OK)
-        abort(); /* only for want of memory */
+    encoder->compressor = compressor_new();
     return encoder;
-}
-
-static void compress_part(struct chunk_encoder *encoder, const uint8_t *bytes, size_t size,
-                          int flush) {
-    z_stream *stream = &encoder->stream;
-    struct buffer *stored = &encoder->stored;
-    stream->next_in = bytes;
-    stream->avail_in = (uInt)size;
-    do {
-        vec_reserve(stored, stored->count + size / 2 + 1024);
-        stream->next_out = stored->items + stored->count;
-        stream->avail_out = (uInt)(stored->capacity - stored->count);
-        deflate(stream, flush);
-        stored->count = stored->capacity - stream->avail_out;
-    } while (stream->avail_out == 0);
-}
-
-static void compress_body(struct chunk_encoder *encoder, const struct buffer *body,
-                          const u64_vec *breaks) {
-    size_t done = 0;
-    vec_each (end, breaks) {
-        if (*end - done >= WORTH_OWN_BLOCK && *end < body->count) {
-            compress_part(encoder, body->items + done, *end - done, Z_BLOCK);
-            done = *end;
-        }
-    }
-    compress_part(encoder, body->items + done, body->count - done, Z_FINISH);
-    deflateReset(&encoder->stream);
 }
 
 void chunk_encode(struct chunk_encoder *encoder, enum chunk_type type, const struct buffer *body,
                   const u64_vec *breaks, struct buffer *out) {
     encoder->stored.count = 0;
     if (body->count)
-        compress_body(encoder, body, breaks);
+        compressor_pack(encoder->compressor, body, breaks, &encoder->stored);
     buffer_append_u32(out, type);
     buffer_append_u32(out, (uint32_t)encoder->stored.count);
     buffer_append_u32(out, (uint32_t)body->count);
@@ -103,7 +66,7 @@ void chunk_encode(struct chunk_encoder *encoder, enum chunk_type type, const str
 void chunk_encoder_free(struct chunk_encoder *encoder) {
     if (!encoder)
         return;
-    deflateEnd(&encoder->stream);
+    compressor_free(encoder->compressor);
     vec_free(&encoder->stored);
     free(encoder);
 }
@@ -133,14 +96,7 @@ bool chunk_inflate(struct chunk *chunk) {
     if (chunk->body_size / DEFLATE_RATIO_LIMIT > chunk->stored.count)
         return false;
     vec_reserve(&chunk->body, chunk->body_size);
-    z_stream stream = {.next_in = chunk->stored.items,
-                       .avail_in = (uInt)chunk->stored.count,
-                       .next_out = chunk->body.items,
-                       .avail_out = chunk->body_size};
-    if (inflateInit2(&stream, RAW_DEFLATE) != Z_OK)
-        return false;
-    bool whole = inflate(&stream, Z_FINISH) == Z_STREAM_END && stream.avail_out == 0;
-    inflateEnd(&stream);
+    bool whole = codec_unpack(&chunk->stored, chunk->body.items, chunk->body_size);
     chunk->body.count = whole ? chunk->body_size : 0;
     return whole;
 }

@@ -2,7 +2,12 @@
 
 #include "base/text.h"
 
-enum { LONGEST_KEPT_ARGUMENTS = 20, RUST_HASH_DIGITS = 16, RUST_NESTING_LIMIT = 4 };
+enum {
+    LONGEST_KEPT_ARGUMENTS = 20,
+    RUST_HASH_DIGITS = 16,
+    RUST_NESTING_LIMIT = 4,
+    QUOTE_NESTING_LIMIT = 8
+};
 
 #define ANONYMOUS "(anonymous namespace)"
 #define DIGITS "0123456789"
@@ -15,6 +20,7 @@ struct shortener {
     size_t after_space;    /* in `out`: where it would end */
     bool past_return_type; /* spaces belong to the name from here on */
     int rust_nesting;      /* within "<Type as Trait>" */
+    int quotes;            /* within Microsoft's */
 };
 
 static bool is_word(char c) {
@@ -134,6 +140,10 @@ static void take_arguments(struct shortener *s, const char *end, const char *eli
 }
 
 static bool take_angles(struct shortener *s, const char *end) {
+    if (sees(s, "<lambda_")) {
+        copy_to(s, end);
+        return true;
+    }
     bool names_a_type = s->next == s->start || sees(s, "<impl ");
     if (!names_a_type || s->rust_nesting >= RUST_NESTING_LIMIT) {
         take_arguments(s, end, "<...>");
@@ -154,9 +164,14 @@ static bool take_parameters(struct shortener *s, const char *end) {
     s->past_return_type = true;
     s->next = end;
     while (skip(s, " const") || skip(s, " volatile") || skip(s, " restrict") || skip(s, " &&") ||
-           skip(s, " &") || skip(s, " noexcept"))
+           skip(s, " &") || skip(s, " noexcept") || skip(s, " __ptr64") || skip(s, "const") ||
+           skip(s, "volatile") || skip(s, "&") || (s->next + 1 == s->end && skip(s, " ")))
         continue;
     return s->next == s->end || sees(s, "::") || sees(s, "@");
+}
+
+static bool follows_quote(const struct shortener *s) {
+    return s->next - s->start >= 2 && s->next[-2] == '\'';
 }
 
 static bool take_parentheses(struct shortener *s, const char *end) {
@@ -167,7 +182,8 @@ static bool take_parentheses(struct shortener *s, const char *end) {
         s->after_space = 0;
         s->next += 2;
         s->end = end - 1;
-    } else if (sees(s, ANONYMOUS) || s->rust_nesting || is_one_of(previous(s), " .")) {
+    } else if (sees(s, ANONYMOUS) || s->rust_nesting ||
+               (is_one_of(previous(s), " .") && !follows_quote(s))) {
         copy_to(s, end);
     } else {
         return s->next > s->start && take_parameters(s, end);
@@ -209,6 +225,39 @@ static bool take_group(struct shortener *s) {
     return true;
 }
 
+/* Microsoft's quotes open with a backtick, or after a space, as in "`initializer for 'x''". */
+static const char *quote_end(const struct shortener *s) {
+    size_t depth = 0;
+    for (const char *at = s->next; at < s->end; at++) {
+        if (*at == '`' || (*at == '\'' && at[-1] == ' ' && at + 1 < s->end && is_word(at[1])))
+            depth++;
+        else if (*at == '\'' && --depth == 0)
+            return at + 1;
+    }
+    return NULL;
+}
+
+/* They hold the compiler's own words, a function that encloses the name, or the number of a block.
+ */
+static bool take_quoted(struct shortener *s) {
+    const char *start = s->next + 1, *end = quote_end(s);
+    if (!end)
+        return false;
+    if (!lies_at(end, s->end, "::") || sees(s, "`anonymous ") || sees(s, "`dynamic ")) {
+        copy_to(s, end);
+        s->next += sees(s, " (");
+        return true;
+    }
+    if (start + strspn(start, DIGITS) == end - 1) {
+        s->next = end + 2;
+        return true;
+    }
+    struct shortener function = {start,  start,         end - 1,
+                                 s->out, s->out->count, .quotes = s->quotes + 1};
+    s->next = end;
+    return s->quotes < QUOTE_NESTING_LIMIT && shorten(&function);
+}
+
 static void take_operator(struct shortener *s, const char *end) {
     copy_to(s, end);
     s->past_return_type = true;
@@ -233,6 +282,9 @@ static bool shorten(struct shortener *s) {
         } else if (is_one_of(c, "<([{")) {
             if (!take_group(s))
                 return false;
+        } else if (c == '`' && !s->rust_nesting) {
+            if (!take_quoted(s))
+                return false;
         } else if (is_one_of(c, s->rust_nesting ? ":&*+-> ,;'=!" : ":.~*& /@'-")) {
             copy_to(s, s->next + 1);
             if (c == ' ' && !s->past_return_type)
@@ -245,9 +297,13 @@ static bool shorten(struct shortener *s) {
 }
 
 static void take_special_prefix(struct shortener *s) {
-    static const char *const prefixes[] = {
-        "non-virtual thunk to ",  "virtual thunk to ",      "covariant return thunk to ",
-        "transaction clone for ", "TLS init function for ", "TLS wrapper function for "};
+    static const char *const prefixes[] = {"non-virtual thunk to ",
+                                           "virtual thunk to ",
+                                           "covariant return thunk to ",
+                                           "transaction clone for ",
+                                           "TLS init function for ",
+                                           "TLS wrapper function for ",
+                                           "[thunk]:"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (*s->next == *prefixes[i] && sees(s, prefixes[i]))
             copy_to(s, s->next + strlen(prefixes[i]));
@@ -258,7 +314,7 @@ void append_short_name(struct buffer *out, const char *name, size_t length) {
     size_t before = out->count;
     struct shortener s = {name, name, name + length, out};
     take_special_prefix(&s);
-    bool begins_well = is_word(*name) || is_one_of(*name, "<(~");
+    bool begins_well = s.next > name || is_word(*name) || is_one_of(*name, "<(~`");
     if (!begins_well || !shorten(&s) || out->count == before) {
         out->count = before;
         buffer_append(out, name, length);

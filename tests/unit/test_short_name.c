@@ -57,6 +57,30 @@ static void cpp_keeps_the_functions_own_name(void **state) {
     check(pairs, COUNT_OF(pairs));
 }
 
+static void microsofts_spelling_is_understood(void **state) {
+    static const struct pair pairs[] = {
+        {"ns::Widget::draw(int,char const *)const ", "ns::Widget::draw"},
+        {"public: virtual void __cdecl Widget::draw(int) const __ptr64", "Widget::draw"},
+        {"public: __cdecl Widget::operator int(void)const &", "Widget::operator int"},
+        {"class std::vector<int,class std::allocator<int> > __cdecl make<int>(int)", "make<int>"},
+        {"std::vector<int,std::allocator<int> >::push_back", "std::vector<...>::push_back"},
+        {"`anonymous namespace'::helper"},
+        {"void __cdecl `anonymous namespace'::run<1>(int)", "`anonymous namespace'::run<1>"},
+        {"Widget::`scalar deleting destructor'(unsigned int)",
+         "Widget::`scalar deleting destructor'"},
+        {"`dynamic initializer for 'table''(void)", "`dynamic initializer for 'table''"},
+        {"`main'::`2'::<lambda_1>::operator()", "main::<lambda_1>::operator()"},
+        {"`int __cdecl ns::go(char) '::`2'::<lambda_1>::operator()(int)const",
+         "ns::go::<lambda_1>::operator()"},
+        {"go::__l2::<lambda_0123456789abcdef0123456789abcdef>::operator()"},
+        {"[thunk]:Widget::draw`adjustor{8}' (int)", "[thunk]:Widget::draw`adjustor{8}'"},
+        {"Widget::draw(int)const@thunk", "Widget::draw@thunk"},
+        {"?draw@Widget@@QEAAXH@Z"},
+        {"`unclosed::name(int)"},
+    };
+    check(pairs, COUNT_OF(pairs));
+}
+
 static void operators_are_no_brackets(void **state) {
     static const struct pair pairs[] = {
         {"A::operator<(A const&) const", "A::operator<"},
@@ -140,6 +164,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(c_functions_lose_the_marks_of_clones),
         cmocka_unit_test(cpp_keeps_the_functions_own_name),
+        cmocka_unit_test(microsofts_spelling_is_understood),
         cmocka_unit_test(operators_are_no_brackets),
         cmocka_unit_test(rust_keeps_type_and_trait),
         cmocka_unit_test(go_and_java_keep_their_packages),

@@ -139,7 +139,8 @@ static uint64_t identity_of(const struct mapped_file *file) {
                               file->map->device,
                               file->map->inode,
                               narrow_vdso,
-                              file->map->foreign};
+                              file->map->foreign,
+                              file->map->is_driver};
     return hash_bytes(parts, sizeof parts);
 }
 
@@ -210,6 +211,13 @@ struct module *modules_kernel(struct modules *modules, const char *name) {
         module->code.name = name_in_kernel;
         module->code.description.arch = modules->host->live ? ARCH_HOST : ARCH_UNKNOWN;
     }
+    return module;
+}
+
+struct module *modules_driver(struct modules *modules, const struct raw_map *map) {
+    struct module *module = modules_find(modules, &(struct raw_event){RAW_MAP, .map = *map}, 0);
+    if (module)
+        module->code.description.kind = CODE_KERNEL;
     return module;
 }
 

@@ -35,6 +35,8 @@ void modules_take_lines(struct modules *modules, const struct line_answer *answe
 /* The module of a RAW_MAP, or NULL if the memory is anonymous or its file is not a binary. */
 struct module *modules_find(struct modules *modules, const struct raw_event *map, int parent_pid);
 struct module *modules_kernel(struct modules *modules, const char *name);
+/* The file of a mapping that `is_driver`, as kernel code; or NULL. */
+struct module *modules_driver(struct modules *modules, const struct raw_map *map);
 
 /* Modules that nobody maps are freed when there are many: if a sweep is due, set `marked` on those
  * in use, then sweep. One that is not due frees only what has long been unused. The line namer must

@@ -3,11 +3,12 @@
 enum { CHAIN_DEPTH_LIMIT = 127 }; /* the kernel's own, unless it was raised */
 
 void stacks_map_kernel(struct stacks *stacks, const struct raw_map *map) {
-    struct code *code = &modules_kernel(stacks->modules, map->path)->code;
+    struct module *driver = map->is_driver ? modules_driver(stacks->modules, map) : NULL;
+    struct code *code = &(driver ? driver : modules_kernel(stacks->modules, map->path))->code;
     if (map->foreign)
         code->name = NULL;
-    address_space_map(&stacks->kernel_space,
-                      (struct code_range){map->start, map->start + map->size, 0, code});
+    address_space_map(&stacks->kernel_space, (struct code_range){map->start, map->start + map->size,
+                                                                 driver ? map->start : 0, code});
 }
 
 static void resolve_kernel(struct stacks *stacks, struct address_chain chain) {
@@ -18,7 +19,8 @@ static void resolve_kernel(struct stacks *stacks, struct address_chain chain) {
         uint64_t address = chain.addresses[i] - (i > 0);
         const struct code_range *range = address_space_find(&stacks->kernel_space, address);
         vec_push(&stacks->kernel_frames,
-                 (struct walk_frame){range ? range->code : stacks->kernel, address});
+                 range ? (struct walk_frame){range->code, address - range->bias}
+                       : (struct walk_frame){stacks->kernel, address});
     }
 }
 

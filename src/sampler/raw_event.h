@@ -55,6 +55,7 @@ struct raw_map {
     uint64_t device; /* only tells files apart: on layered file systems, stat gives another */
     uint8_t build_id[RAW_BUILD_ID_LIMIT], build_id_size;
     bool in_kernel; /* a module, or the kernel itself: `pid` means nothing */
+    bool is_driver; /* in the kernel, and named from the PE file at `path` */
     bool foreign;   /* this machine's file at that path, or kernel symbols there, are other code */
 };
 

@@ -151,6 +151,8 @@ static struct module *open_module(struct modules *modules, const struct mapped_f
     if (!binary && error.errnum == ENOEXEC)
         return NULL;
     struct module *module = add_module(modules, identity, CODE_NATIVE, file->path, file->build_id);
+    if (file->map->name)
+        module->code.description.name = file->map->name;
     if (binary)
         give_binary(module, binary);
     else

@@ -51,6 +51,7 @@ enum { RAW_BUILD_ID_LIMIT = 20 };
 struct raw_map {
     uint64_t start, size, file_offset;
     const char *path; /* as /proc/PID/maps spells it; "" for anonymous memory */
+    const char *name; /* a literal, for a file whose path does not name it; or NULL */
     uint64_t inode;
     uint64_t device; /* only tells files apart: on layered file systems, stat gives another */
     uint8_t build_id[RAW_BUILD_ID_LIMIT], build_id_size;

@@ -73,6 +73,12 @@ def test_the_program_notices_nothing(box, name):
     assert seconds(recording, recording.stacks()) > 0.15
 
 
+def test_time_in_the_preloaded_library_is_named_as_perchs(box):
+    recording = box.record(box.compile("launches.c"), "system", 1, "sleep", 0.3, flags=["--wall"])
+    rows = recording.report("--sort", "dso")["rows"]
+    assert "[perch]" in [row["dso"] for row in rows], rows
+
+
 @pytest.mark.parametrize("rate", [101, 10000])
 def test_total_time_is_right_at_any_rate(box, rate):
     recording = box.record(box.compile("shares.c"), 0.5, flags=["-F", rate])

@@ -47,6 +47,7 @@ static void pass_on(struct raw_sink *sink, const struct raw_event *event) {
     /* Only root could open a nameless file through the process that maps it. */
     struct raw_event reachable = *event;
     reachable.map.path = self->host.agent_path;
+    reachable.map.name = "[perch]";
     reachable.was_running = true;
     raw_emit(self->sink, &reachable);
 }

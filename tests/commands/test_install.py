@@ -57,9 +57,11 @@ def without_checkout():
     return [*unshare, *HIDE_CHECKOUT]
 
 
-@pytest.mark.parametrize("sampler", ["perf", "signal", "ptrace"])
+@pytest.mark.parametrize("sampler", ["bpf", "perf", "signal", "ptrace"])
 @pytest.mark.parametrize("prefix", ["installed", "unpacked"])
 def test_it_profiles_by_itself(perch, request, shares, without_checkout, prefix, sampler):
+    if sampler == "bpf" and os.geteuid() != 0:
+        pytest.skip("needs root")
     perch.program = request.getfixturevalue(prefix) / "bin" / "perch"
     recording = perch.record(shares, 0.3, flags=["--sampler", sampler], under=without_checkout)
     assert recording.info()["sampler"] == sampler

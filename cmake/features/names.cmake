@@ -5,7 +5,9 @@ perch_optional(capstone capstone/capstone.h libcapstone-dev
                WITH src/annotate/decoder_capstone.c WITHOUT src/annotate/decoder_absent.c)
 
 if(PERCH_TESTS)
-  add_executable(name_addresses tests/tools/name_addresses.c)
-  set_target_properties(name_addresses PROPERTIES RUNTIME_OUTPUT_DIRECTORY tools)
-  target_link_libraries(name_addresses PRIVATE perch_core)
+  foreach(tool name_addresses replay_etw walk_steps)
+    add_executable(${tool} tests/tools/${tool}.c)
+    set_target_properties(${tool} PROPERTIES RUNTIME_OUTPUT_DIRECTORY tools)
+    target_link_libraries(${tool} PRIVATE perch_core)
+  endforeach()
 endif()

@@ -10,9 +10,11 @@ enum {
     RETURN_AND_POP = 0xc2,
     RETURN = 0xc3,
     BREAKPOINT = 0xcc,
+    CALL = 0xe8,
     JUMP = 0xe9,
     SHORT_JUMP = 0xeb,
     INDIRECT = 0xff,
+    INDIRECT_CALL = 2,
     INDIRECT_JUMP = 4,
     LONG_NOP = OPCODE_0F + 0x1f,
     BRANCH = OPCODE_0F + 0x80,
@@ -52,8 +54,12 @@ static bool stays_within(const struct sweep *after, const struct instruction *in
     return (instruction->opcode & ~0xfU) == SHORT_BRANCH || (instruction->opcode & ~0xfU) == BRANCH;
 }
 
-static bool goes_on(const struct instruction *instruction) {
+/* A call that is followed by padding does not return. */
+static bool goes_on(const struct sweep *after, const struct instruction *instruction) {
     unsigned opcode = instruction->opcode;
+    struct instruction next;
+    if (opcode == CALL || (opcode == INDIRECT && (instruction->reg & 7) == INDIRECT_CALL))
+        return !instruction_decode(after->code, &next) || !is_padding(&next);
     return opcode != RETURN && opcode != RETURN_AND_POP && opcode != JUMP && opcode != SHORT_JUMP &&
            opcode != BREAKPOINT && !is_indirect_jump(instruction);
 }
@@ -66,7 +72,7 @@ static bool pass_function(struct sweep *sweep) {
         advance(sweep, &next);
         if (stays_within(sweep, &next))
             furthest = MAX_OF(furthest, sweep->pc + (uint64_t)next.immediate);
-        if (!goes_on(&next) && (sweep->pc > furthest || sees(sweep, BREAKPOINT)))
+        if (!goes_on(sweep, &next) && (sweep->pc > furthest || sees(sweep, BREAKPOINT)))
             return true;
     }
     return false;

@@ -18,5 +18,8 @@ struct mapped_file {
 bool mapped_file_is_anonymous(const char *path);
 /* The error says why not; its `errnum` is ENOEXEC if the file is no binary, as a JIT's is not. */
 struct binary *mapped_file_open(const struct mapped_file *file, struct error *error);
+/* If an anonymous mapping of a live process is a copy of a file's code, makes it one of that file
+ * and gives its path, for the caller to free. Else NULL. */
+char *mapped_file_find_image(int pid, struct raw_map *map);
 
 #endif

@@ -148,7 +148,7 @@ struct thread *tasks_thread(struct tasks *tasks, const struct raw_event *event) 
     return thread;
 }
 
-static void take_map(struct tasks *tasks, const struct raw_event *event) {
+static void add_mapping(struct tasks *tasks, const struct raw_event *event) {
     const struct raw_map *map = &event->map;
     struct process *process = process_for(tasks, event);
     struct module *module = modules_find(tasks->modules, event, (int)process->parent_pid);
@@ -168,6 +168,13 @@ static void take_map(struct tasks *tasks, const struct raw_event *event) {
         range.stepper = &tasks->shared_stepper;
     address_space_map(&process->space, range);
     runtimes_mapped(process->runtimes, &mapping);
+}
+
+static void take_map(struct tasks *tasks, const struct raw_event *event) {
+    struct raw_event found = *event;
+    char *path = tasks->host->live ? mapped_file_find_image((int)event->pid, &found.map) : NULL;
+    add_mapping(tasks, &found);
+    free(path);
 }
 
 static void take_fork(struct tasks *tasks, const struct raw_event *event) {

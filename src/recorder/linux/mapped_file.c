@@ -5,10 +5,12 @@
 #include "os/clock.h"
 #include "os/file.h"
 #include "os/process_memory.h"
+#include "sampler/pe_map.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -137,4 +139,24 @@ struct binary *mapped_file_open(const struct mapped_file *file, struct error *er
     if (!vdso)
         error_fill(error, 0, false, "the vDSO could not be read");
     return vdso;
+}
+
+/* Wine reads the sections that a PE file does not align to pages into anonymous memory. The page of
+ * headers before the code is mapped from the file all the same. */
+char *mapped_file_find_image(int pid, struct raw_map *map) {
+    enum { IMAGE_ALIGNMENT = 0x10000, HEADERS_SIZE = 0x1000 };
+    if (*map->path || map->start % IMAGE_ALIGNMENT != HEADERS_SIZE)
+        return NULL;
+    uint64_t base = map->start - HEADERS_SIZE;
+    char link[96], path[PATH_MAX] = "";
+    snprintf(link, sizeof link, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, base, map->start);
+    struct raw_map image = {0};
+    if (readlink(link, path, sizeof path - 1) <= 0 || !pe_map_describe(pid, base, &image) ||
+        image.size < HEADERS_SIZE + map->size)
+        return NULL;
+    char *kept = xstrdup(path);
+    image.size = HEADERS_SIZE + map->size;
+    image.path = kept;
+    *map = image;
+    return kept;
 }

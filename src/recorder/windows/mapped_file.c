@@ -34,3 +34,7 @@ struct binary *mapped_file_open(const struct mapped_file *file, struct error *er
     error_fill(error, 0, false, "%s was replaced after it was loaded", file->path);
     return NULL;
 }
+
+char *mapped_file_find_image(int pid, struct raw_map *map) {
+    return NULL;
+}

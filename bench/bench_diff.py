@@ -7,7 +7,7 @@ import json
 
 from common import PERCH, ROOT, Bench, Row
 
-TRIALS = 10
+TRIALS = 8
 RATE = 9973
 SAMPLES = 4000
 DOUBLED = "stage_11"

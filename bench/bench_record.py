@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from statistics import median
 
-from common import PERCH, ROUNDS, WORKLOADS, Bench, Command, Row
+from common import PERCH, ROUNDS, WORKLOADS, Bench, Command, Row, median_of_alternating
 from recorders import OWN, PERF, SAMPLY, Recorder, why_not_samply
 
 PERF_REPORT: Command = ["perf", "report", "--stdio", "--no-inline"]
@@ -64,6 +64,13 @@ def record_once(bench: Bench, figures: Figures, workload: str, recorder: Recorde
     figures.note("cpu", workload, recorder, cpu)
 
 
+def add_uncached(bench: Bench) -> None:
+    """The rows before find the kernel's symbols and libc's debug sections in the cache."""
+    command, off = OWN.command(WORKLOADS["sqlite3"]), {"PERCH_CACHE_MB": "0"}
+    (cpu,) = median_of_alternating(lambda: bench.cost(command, off).own_cpu_seconds)
+    bench.add(Row("Recorder's CPU time without its cache: sqlite3", milliseconds(cpu)))
+
+
 def add_start_up(bench: Bench, peers: list[Recorder]) -> None:
     figures = Figures()
     for _ in range(SHORT_ROUNDS):
@@ -82,7 +89,7 @@ def run(bench: Bench) -> None:
         for _ in range(ROUNDS):
             for recorder in (OWN, *peers):
                 record_once(bench, figures, workload, recorder)
-    measures = [
+    measures: list[tuple[str, str, Callable[[float], str], dict[str, int | None]]] = [
         ("cpu", "Recorder's CPU time, naming included", milliseconds, {"perf": None, "samply": 2}),
         ("size", "Recording size, a sample", in_bytes, {"perf": 100, "samply": 1}),
         ("report", "`report -g`", milliseconds, {"perf": 20}),
@@ -93,6 +100,7 @@ def run(bench: Bench) -> None:
                 pair = figures.pair(measure, workload, peer)
                 bench.add(compared(f"{title}: {workload}", pair, peer, show, goals[peer.name]))
     add_start_up(bench, peers)
+    add_uncached(bench)
     if obstacle:
         measure = "CPU time, size and start-up beside samply"
         bench.add(Row(measure, "left out", obstacle, goal="2x, 1x, 1x"))

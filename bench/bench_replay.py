@@ -71,7 +71,8 @@ def add_throughput(bench: Bench, lines: list[list[str]]) -> None:
 
 
 def run(bench: Bench) -> None:
-    replay = [BUILD / "bench/replay", ROUNDS, LARGE_RATE, FLOOD_RATE, *WORKLOADS["clang++"]]
-    lines = [line.split() for line in bench.output(replay).splitlines()]
+    replay = BUILD / "bench/replay"
+    output = bench.output([replay, ROUNDS, LARGE_RATE, FLOOD_RATE, *WORKLOADS["clang++"]])
+    lines = [line.split() for line in output.splitlines()]
     add_unwinding(bench, lines)
     add_throughput(bench, lines)

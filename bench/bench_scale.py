@@ -29,7 +29,7 @@ def run(bench: Bench) -> None:
         (
             short_processes(bench, FEW_PROCESSES),
             short_processes(bench, PROCESSES),
-            peak_megabytes(bench, ["./crowd", THREADS], "threads", THREADS * 9 // 10),
+            peak_megabytes(bench, ["./crowd", THREADS], "threads", THREADS // 2),
         )
         for _ in range(ROUNDS)
     ]

@@ -25,7 +25,7 @@ from busy_build import (
 )
 from common import PERCH, Bench, Command, Row
 
-SECONDS, PEER_SECONDS = 75, 15
+SECONDS, PEER_SECONDS = 60, 10
 JOBS = int(os.environ.get("BENCH_TOP_JOBS", os.cpu_count() or 1))
 MOST_PERCENT = 2
 

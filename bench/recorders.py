@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import os
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from common import PERCH, Bench, Command
 
-RATE = int(os.environ.get("BENCH_RATE", "997"))
+RATE = 997
 PARANOID = Path("/proc/sys/kernel/perf_event_paranoid")
 
 

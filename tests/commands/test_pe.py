@@ -65,8 +65,8 @@ class Trace:
     def load(self, image, base, pid=PID):
         """Gives the address of the second byte of each function."""
         data = image.read_bytes()
-        headers = struct.unpack_from("<I", data, 60)[0]
-        stamp, size, checksum = (struct.unpack_from("<I", data, headers + at)[0] for at in (8, 80, 88))
+        (headers,) = struct.unpack_from("<I", data, 60)
+        stamp, size, checksum = struct.unpack_from("<8xI68xI4xI", data, headers)
         fields = struct.pack("<QQIIIIQ4I", base, size, pid, checksum, stamp, 0, base, 0, 0, 0, 0)
         path = "\\Device\\HarddiskVolume3" + str(image).replace("/", "\\") + "\0"
         self.add(self.IMAGE, 10, 3, fields + path.encode("utf-16-le"))

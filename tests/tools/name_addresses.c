@@ -1,8 +1,8 @@
 /* Names the hexadecimal addresses on standard input as the recorder would, so that tests can check
  * every instruction of a binary, and binaries of other machines. Each answer is one line of fields
  * between tabs: the quick name, then a name and FILE:LINE for each location. */
-#include "object/debug_file.h"
 #include "object/symbolizer.h"
+#include "os/file.h"
 
 #include <stdio.h>
 
@@ -21,9 +21,10 @@ static void answer(struct symbolizer *symbolizer, uint64_t address) {
 }
 
 int main(int argc, char **argv) {
-    struct binary *binary = argc > 1 ? debug_file_open_path(argv[1]) : NULL;
+    int fd = argc > 1 ? file_open_regular(argv[1]) : -1;
+    struct binary *binary = fd < 0 ? NULL : binary_open(fd, argv[1], -1, NULL);
     if (!binary) {
-        fputs("usage: name_addresses ELF_FILE < ADDRESSES\n", stderr);
+        fputs("usage: name_addresses BINARY < ADDRESSES\n", stderr);
         return 2;
     }
     struct debug_server *server = debug_server_new();

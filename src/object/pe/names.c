@@ -75,7 +75,7 @@ bool pe_names_find(struct pe_names *names, uint64_t address, struct arena *arena
     struct address_range range = pe_tables_function(names->tables, address);
     if (!range.end) {
         range = leaf_at(names, address);
-        if (range.end && range.start == address && name_thunk(names, address, arena, function))
+        if (range.end && name_thunk(names, range.start, arena, function))
             return true;
     }
     if (!range.end)

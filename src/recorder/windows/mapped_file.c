@@ -31,7 +31,7 @@ struct binary *mapped_file_open(const struct mapped_file *file, struct error *er
     if (binary && is_mapped_build(binary, file->map))
         return binary;
     binary_free(binary);
-    error_fill(error, 0, false, "%s was replaced after it was loaded", file->path);
+    error_fill(error, 0, false, "%s is not the file that was loaded", file->path);
     return NULL;
 }
 

@@ -15,7 +15,7 @@ define build
 	@MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS)
 endef
 
-.PHONY: all strict demo demo-rtos test test-unit test-commands fuzz lint format bench
+.PHONY: all windows strict demo demo-rtos test test-unit test-commands fuzz lint format bench
 .PHONY: install uninstall package clean
 .NOTPARALLEL:
 
@@ -24,6 +24,11 @@ all:
 
 strict:
 	$(call build,build,$(STRICT))
+
+windows:
+	@command -v x86_64-w64-mingw32-g++ >/dev/null || { echo "MinGW-w64 is missing: sudo apt-get install" \
+	  $$(grep -v '#' scripts/packages/windows.txt) >&2; exit 1; }
+	$(call build,build/windows,-DCMAKE_TOOLCHAIN_FILE=cmake/mingw.cmake $(WINDOWS_OPTIONS))
 
 demo:
 	@scripts/install-packages build demo

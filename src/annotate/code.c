@@ -3,12 +3,10 @@
 #include "base/cursor.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "object/debug_file.h"
 #include "object/kernel_symbols.h"
 #include "os/file.h"
 #include "os/file_facts.h"
 
-#include <elf.h>
 #include <errno.h>
 
 #define FUNCTION_SIZE_LIMIT (16 * MIB)
@@ -51,7 +49,8 @@ static struct binary *open_file(struct object_code *code) {
     struct binary *binary = binary_cache_find(code->origins->cache, object->build_id, object->path);
     if (binary)
         return binary;
-    binary = debug_file_open_path(object->path);
+    int fd = file_open_regular(object->path);
+    binary = fd < 0 ? NULL : binary_open(fd, object->path, -1, NULL);
     if (!binary)
         error_fill(&code->absence, 0, false, "%s is not here any more, and no copy was kept",
                    object->path);
@@ -80,7 +79,8 @@ static struct binary *open_kernel(struct object_code *code) {
 }
 
 static bool is_elf_image(const struct profile_object *object) {
-    return object->code_size > SELFMAG && memcmp(object->code, ELFMAG, SELFMAG) == 0;
+    return object->code_size > ELF_MAGIC_SIZE &&
+           memcmp(object->code, ELF_MAGIC, ELF_MAGIC_SIZE) == 0;
 }
 
 struct object_code *object_code_open(const struct code_origins *origins, uint32_t id) {

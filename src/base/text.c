@@ -10,8 +10,9 @@ bool text_ends_with(const char *text, const char *suffix) {
 }
 
 const char *path_basename(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    for (const char *separator; (separator = strpbrk(path, PATH_SEPARATORS));)
+        path = separator + 1;
+    return path;
 }
 
 void text_split(const char *text, char separator, string_vec *parts) {

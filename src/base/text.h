@@ -14,8 +14,14 @@ static inline bool text_starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+#ifdef _WIN32
+#define PATH_SEPARATORS "/\\"
+#else
+#define PATH_SEPARATORS "/"
+#endif
+
 bool text_ends_with(const char *text, const char *suffix);
-/* What follows the last slash. */
+/* What follows the last separator. */
 const char *path_basename(const char *path);
 /* Adds the parts of `text` between separators, empty ones left out. */
 void text_split(const char *text, char separator, string_vec *parts);

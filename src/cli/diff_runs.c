@@ -17,13 +17,10 @@ static void add_words(text_vec *words, const char *first, const char *second) {
     vec_push(words, second);
 }
 
-/* The outer shell keeps the command's output away from the result, and gives every run the same
- * input. */
 static text_vec record_words(const struct runs_request *request, const char *perch, enum side side,
                              const char *file) {
     text_vec words = {0};
-    add_words(&words, "/bin/sh", "-c");
-    add_words(&words, "exec \"$0\" \"$@\" </dev/null >/dev/null", perch);
+    vec_push(&words, perch);
     add_words(&words, "record", "-q");
     add_words(&words, "-o", file);
     add_words(&words, "-F", request->frequency);
@@ -31,15 +28,16 @@ static text_vec record_words(const struct runs_request *request, const char *per
     add_words(&words, "--sampler", request->sampler);
     if (request->wall)
         vec_push(&words, "--wall");
-    add_words(&words, "--", "/bin/sh");
-    add_words(&words, "-c", request->commands[side]);
+    vec_push(&words, "--");
+    child_add_shell_words(&words, request->commands[side]);
     vec_push(&words, NULL);
     return words;
 }
 
+/* Its output is kept away from the result, and every run has the same input. */
 static bool run_to_end(struct interrupts *interrupts, const text_vec *words, int *status,
                        struct error *error) {
-    struct child *child = child_prepare(interrupts, words->items, NULL, error);
+    struct child *child = child_prepare_muted(interrupts, words->items, error);
     bool started = child && child_start(child, error), interrupted = false;
     while (started && child_wait_until(child, interrupts, 0) != CHILD_ENDED)
         interrupted = true;

@@ -8,11 +8,9 @@
 #include "profile/format.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 
 bool input_exists(const char *word) {
-    struct stat status;
-    return text_equal(word, "-") || stat(word, &status) == 0;
+    return text_equal(word, "-") || path_exists(word);
 }
 
 bool input_is_recording(const char *path) {
@@ -27,7 +25,7 @@ bool input_is_recording(const char *path) {
 }
 
 bool input_is_likely(const char *word) {
-    return input_is_recording(word) || (strpbrk(word, "./-") && input_exists(word));
+    return input_is_recording(word) || (strpbrk(word, ".-" PATH_SEPARATORS) && input_exists(word));
 }
 
 static int compare_names(const void *a, const void *b) {

@@ -9,6 +9,9 @@
 
 #include <stdint.h>
 
+#define ELF_MAGIC "\177ELF"
+enum { ELF_MAGIC_SIZE = 4 };
+
 struct binary;
 struct object_format;
 struct stepper;

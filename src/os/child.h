@@ -37,6 +37,11 @@ int interrupts_take(struct interrupts *interrupts, struct child *child);
  * (may be NULL) holds NAME=VALUE entries to set in it. */
 struct child *child_prepare(const struct interrupts *interrupts, const char *const *argv,
                             const string_vec *environment, struct error *error);
+/* Likewise, with nothing on its standard input and nowhere for its standard output. */
+struct child *child_prepare_muted(const struct interrupts *interrupts, const char *const *argv,
+                                  struct error *error);
+/* Adds the words that have the system's shell run `command`. */
+void child_add_shell_words(text_vec *words, const char *command);
 int child_pid(const struct child *child);
 /* Why nothing of the command can be measured, if its file tells; else NULL. */
 const char *child_obstacle(const struct child *child);
@@ -44,6 +49,8 @@ const char *child_obstacle(const struct child *child);
 bool child_start(struct child *child, struct error *error);
 /* Whether it has ended; never blocks. */
 bool child_has_ended(struct child *child);
+/* Readable once it has; -1 where the interrupts tell of that. */
+int child_end_fd(const struct child *child);
 void child_wait(struct child *child);
 
 enum child_news { CHILD_ENDED, CHILD_RUNS, CHILD_INTERRUPTED };

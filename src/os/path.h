@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+bool path_exists(const char *path);
 bool path_is_folder(const char *path);
 /* True also if it is there already. */
 bool path_make_folder(const char *path);

@@ -1,4 +1,5 @@
-/* How `perch ctl` and libperch reach a running recorder: one line each way over an abstract socket.
+/* How `perch ctl` and libperch reach a running recorder: one line each way over an abstract socket,
+ * or on Windows a named pipe.
  * A recorder obeys its own user and root, and answers "ok" or the reason why not. */
 #ifndef PERCH_RECORDER_CONTROL_H
 #define PERCH_RECORDER_CONTROL_H

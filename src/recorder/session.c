@@ -188,17 +188,18 @@ static bool has_ended(struct session *session, bool signalled) {
 }
 
 enum session_event session_run(struct session *session, uint64_t deadline, int fd) {
-    enum { SAMPLER = 1 << 0, SIGNALS = 1 << 1, PIPELINE = 1 << 2, CALLER = 1 << 3 };
+    enum { SAMPLER = 1 << 0, SIGNALS = 1 << 1, PIPELINE = 1 << 2, CALLER = 1 << 3, END = 1 << 4 };
     for (bool first = true;; first = false) {
         const int fds[] = {session->sampler->fd, interrupts_fd(session->interrupts),
-                           pipeline_fd(session->pipeline), fd};
+                           pipeline_fd(session->pipeline), fd,
+                           session->child ? child_end_fd(session->child) : -1};
         unsigned readable =
             wait_for_any(fds, COUNT_OF(fds),
                          deadline ? MIN_OF(deadline, session->next_drain) : session->next_drain);
         drain(session, readable & SAMPLER);
         if ((readable & SIGNALS) && interrupts_take(session->interrupts, session->child))
             return SESSION_INTERRUPTED;
-        if (has_ended(session, first || (readable & SIGNALS)))
+        if (has_ended(session, first || (readable & (SIGNALS | END))))
             return SESSION_ENDED;
         if (readable & PIPELINE)
             pipeline_is_busy(session->pipeline);

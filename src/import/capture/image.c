@@ -5,7 +5,6 @@
 #include "os/file.h"
 #include "os/path.h"
 
-#include <elf.h>
 #include <errno.h>
 
 #define ANCHOR "perch_rtos_open"
@@ -22,10 +21,11 @@ static bool open_elf(struct image *image, struct error *error) {
 }
 
 static bool read_image(struct image *image, FILE *file, struct error *error) {
-    char magic[SELFMAG] = {0};
+    char magic[ELF_MAGIC_SIZE] = {0};
     if (!stream_is_whole_file(file))
         return error_set(error, "not a regular file");
-    if (fread(magic, 1, sizeof magic, file) == sizeof magic && !memcmp(magic, ELFMAG, SELFMAG))
+    if (fread(magic, 1, sizeof magic, file) == sizeof magic &&
+        !memcmp(magic, ELF_MAGIC, ELF_MAGIC_SIZE))
         return open_elf(image, error);
     return linker_map_read(&image->map, file, image->arch == ARCH_THUMB, error);
 }

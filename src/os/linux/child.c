@@ -186,6 +186,24 @@ struct child *child_prepare(const struct interrupts *interrupts, const char *con
     return child;
 }
 
+struct child *child_prepare_muted(const struct interrupts *interrupts, const char *const *argv,
+                                  struct error *error) {
+    text_vec words = {0};
+    child_add_shell_words(&words, "exec \"$0\" \"$@\" </dev/null >/dev/null");
+    do
+        vec_push(&words, *argv);
+    while (*argv++);
+    struct child *child = child_prepare(interrupts, words.items, NULL, error);
+    vec_free(&words);
+    return child;
+}
+
+void child_add_shell_words(text_vec *words, const char *command) {
+    vec_push(words, "/bin/sh");
+    vec_push(words, "-c");
+    vec_push(words, command);
+}
+
 int child_pid(const struct child *child) {
     return child->pid;
 }
@@ -229,6 +247,10 @@ bool child_has_ended(struct child *child) {
         info.si_code == CLD_EXITED || info.si_code == CLD_KILLED || info.si_code == CLD_DUMPED)
         child_wait(child);
     return child->ended;
+}
+
+int child_end_fd(const struct child *child) {
+    return -1;
 }
 
 void child_wait(struct child *child) {

@@ -13,8 +13,6 @@
 
 enum { REQUEST_WAIT_MILLISECONDS = 200, ANSWER_WAIT_MILLISECONDS = 30000 };
 
-const char *const control_verbs[] = {"start", "stop", "snapshot", "targets", NULL};
-
 /* Containers that share a network may each have a recorder with the same pid. */
 static char *name_prefix(void) {
     struct stat pid_namespace = {0};

@@ -1,0 +1,42 @@
+# perch.exe and libperch for Windows, linked statically so that they need only the system's DLLs.
+
+# Every folder named windows is built, and of the rest what is listed here.
+set(portable
+    "(base|profile|analysis|annotate|recorder|cli|view|view/browser|view/flame|unwind)/[^/]*"
+    "import/[^/]*" "import/capture/.*" "os/[^/]*" "event/(target|target_tasks|cpu_list)\\.c"
+    "object/(binary|symbolizer|demangle|symbol_table)\\.c" "object/pe/.*"
+    "sampler/(raw_event|pe_map|thread_account)\\.c" "sampler/etw/.*")
+set(except
+    "/linux/" "_libdeflate\\.c$" "_linux\\.c" "^src/libperch/" "/start\\.c$" "^src/cli/(stat|top|list|doctor)"
+    "^src/annotate/decoder_" "^src/view/browser/curses" "^src/view/trace_fields\\.c"
+    "^src/unwind/(cfi_|bare_code)" "/capture/callers\\.c$")
+list(JOIN portable "|" portable)
+list(JOIN except "|" except)
+list(FILTER PERCH_SOURCES INCLUDE REGEX "/windows/|^src/(${portable})$")
+list(FILTER PERCH_SOURCES EXCLUDE REGEX "${except}")
+
+target_compile_definitions(perch_core PUBLIC _WIN32_WINNT=0x0a00 WIN32_LEAN_AND_MEAN _FILE_OFFSET_BITS=64)
+find_library(z_LIBRARY libz.a)
+perch_require(z zlib.h libz-mingw-w64-dev)
+perch_report_missing_packages()
+target_link_libraries(perch_core PUBLIC supc++ pthread ntdll advapi32)
+
+include(cmake/features/flame.cmake)
+
+# pprof takes protobuf-c's header, which is the same for every system, and profile/windows.
+find_program(PROTOC_C protoc-c)
+find_file(protobuf-c_HEADER protobuf-c/protobuf-c.h PATHS /usr/include NO_CMAKE_FIND_ROOT_PATH)
+if(PROTOC_C AND protobuf-c_HEADER)
+  configure_file(${protobuf-c_HEADER} generated/protobuf-c/protobuf-c.h COPYONLY)
+  include(cmake/pprof_messages.cmake)
+else()
+  list(FILTER PERCH_SOURCES EXCLUDE REGEX "/pprof[^/]*\\.c$|/windows/protobuf\\.c$")
+  message(NOTICE "pprof is left out. For it: sudo apt-get install libprotobuf-c-dev protobuf-c-compiler")
+endif()
+
+target_sources(perch_core PRIVATE ${PERCH_SOURCES})
+add_executable(perch src/cli/main.c src/cli/windows/start.c)
+target_link_libraries(perch PRIVATE perch_core)
+# Threads get as much stack as on Linux.
+target_link_options(perch PRIVATE -municode -static -Wl,--stack,8388608)
+include(cmake/install.cmake)

@@ -1,0 +1,44 @@
+#include "os/output_file.h"
+
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int create_temporary(struct output *output) {
+    /* A link is followed, so that the file that it names is replaced and the link stays. Unlike
+     * realpath, stat refuses one that a stranger has planted in a shared folder. */
+    struct stat status;
+    if (stat(output->path, &status) != 0 && errno == EACCES)
+        return -1;
+    char *real = realpath(output->path, NULL);
+    if (real && lstat(output->path, &status) == 0 && S_ISLNK(status.st_mode)) {
+        free(output->path);
+        output->path = xstrdup(real);
+    }
+    free(real);
+    if (access(output->path, W_OK) != 0 && errno != ENOENT)
+        return -1;
+    output->temporary = xasprintf("%s.%d.new", output->path, (int)getpid());
+    unlink(output->temporary);
+    mode_t mode = output->kind == OUTPUT_RECORDING ? 0600 : 0666;
+    return open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+}
+
+static int open_descriptor(struct output *output) {
+    if (text_equal(output->path, "-"))
+        return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
+    struct stat status;
+    bool special = stat(output->path, &status) == 0 && !S_ISREG(status.st_mode);
+    if (special || text_starts_with(output->path, "/dev/fd/") ||
+        text_starts_with(output->path, "/dev/std"))
+        return open(output->path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    return create_temporary(output);
+}
+
+FILE *output_file_open(struct output *output) {
+    int fd = open_descriptor(output);
+    return fd < 0 ? NULL : fdopen(fd, "w");
+}

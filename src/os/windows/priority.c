@@ -1,0 +1,7 @@
+#include "os/priority.h"
+
+#include "os/windows/win32.h"
+
+void thread_prefer_prompt_wakeups(void) {
+    SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_HIGHEST);
+}

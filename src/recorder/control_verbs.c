@@ -1,0 +1,3 @@
+#include "recorder/control.h"
+
+const char *const control_verbs[] = {"start", "stop", "snapshot", "targets", NULL};

@@ -5,6 +5,7 @@ import struct
 import zlib
 
 import pytest
+from support.harness import NOBODY
 
 
 @pytest.fixture(scope="module")
@@ -182,3 +183,13 @@ def test_a_command_that_gains_privileges_is_named_as_out_of_reach(root_perch, or
     program = root_perch.compile("shares.c")
     program.chmod(0o2755)
     assert "set-gid" in ordinary_perch.record(program, 0.01).result.stderr
+
+
+def test_under_sudo_a_recording_in_the_users_folder_is_the_users(root_perch, ordinary_perch):
+    sudo = {"SUDO_UID": str(NOBODY)}
+    theirs = root_perch.record("true", output=ordinary_perch.folder / "perch.data", env=sudo)
+    assert theirs.path.stat().st_mode & 0o777 == 0o600
+    ordinary_perch.run("report")
+    ordinary_perch.record("true")
+    assert root_perch.record("true", env=sudo).path.stat().st_uid == 0
+    assert root_perch.record("true", output=theirs.path).path.stat().st_uid == 0

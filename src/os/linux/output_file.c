@@ -1,11 +1,22 @@
 #include "os/output_file.h"
 
 #include "base/text.h"
+#include "os/linux/sudo.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* What root writes for a user into that user's own folder is the user's, so that the next command
+ * needs no sudo. Where owners cannot change, as on FAT, it stays as it is. */
+static bool hand_over(int fd, const char *path) {
+    char *folder = xasprintf("%.*s.", (int)(path_basename(path) - path), path);
+    struct stat status;
+    bool is_users = stat(folder, &status) == 0 && user_ran_sudo(status.st_uid);
+    free(folder);
+    return is_users && fchown(fd, status.st_uid, status.st_gid) == 0;
+}
 
 static int create_temporary(struct output *output) {
     /* A link is followed, so that the file that it names is replaced and the link stays. Unlike
@@ -24,7 +35,10 @@ static int create_temporary(struct output *output) {
     output->temporary = xasprintf("%s.%d.new", output->path, (int)getpid());
     unlink(output->temporary);
     mode_t mode = output->kind == OUTPUT_RECORDING ? 0600 : 0666;
-    return open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    int fd = open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (fd >= 0)
+        hand_over(fd, output->temporary);
+    return fd;
 }
 
 static int open_descriptor(struct output *output) {

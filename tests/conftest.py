@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from support.cgroup import cgroup  # noqa: F401
 from support.harness import Perch
+from support.wine import module_wine, wine  # noqa: F401
 
 
 @contextmanager

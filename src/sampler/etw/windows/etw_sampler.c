@@ -52,15 +52,25 @@ static void enable(struct sampler *sampler, bool on) {
     etw_decoder_switch(self_of(sampler)->decoder, on, clock_monotonic());
 }
 
+static void note_other_rate(struct etw_sampler *self, struct profile_event *event) {
+    unsigned rate = (unsigned)((SECOND + event->period / 2) / event->period);
+    char *note = xasprintf("the rate is %u Hz, which is what Windows allows", rate);
+    raw_emit_note(self->sink, note);
+    free(note);
+    if (event->frequency)
+        event->frequency = rate;
+}
+
 static bool attach(struct sampler *sampler, int command_pid, struct error *error) {
     struct etw_sampler *self = self_of(sampler);
     const struct target *target = self->request->target;
     struct profile_event *event = sampler->events.items;
+    uint64_t wanted = event->period;
     self->session = etw_session_start(&event->period, error);
     if (!self->session)
         return error_prefix(error, "cannot use the etw sampler");
-    if (event->frequency)
-        event->frequency = (SECOND + event->period / 2) / event->period;
+    if (event->period / 100 != wanted / 100)
+        note_other_rate(self, event);
     list_aliases(&self->aliases);
     self->decoder = etw_decoder_new(&(struct etw_options){
         self->sink, &self->aliases, event->period, target->kind == TARGET_CPUS, target->inherit,

@@ -11,6 +11,9 @@
 #define SESSION_NAME L"perch"
 #define OWNER_NAME L"Global\\perch-etw"
 #define FIRST_SAMPLE_TIMEOUT (2 * SECOND)
+#define NO_EVENTS                                                                               \
+    "no event arrived from ETW. Wine sends none, nor do some virtual machines and containers; " \
+    "the suspend sampler works there"
 #define NEEDS_ADMINISTRATOR "it needs an administrator's prompt; the suspend sampler does not"
 
 enum {
@@ -82,13 +85,14 @@ static ULONG set_interval(ULONG interval) {
     return TraceSetInformation(0, TraceSampledProfileIntervalInfo, &timer, sizeof timer);
 }
 
-static bool set_period(struct etw_session *session, uint64_t *period, struct error *error) {
-    enum { SHORTEST = 1221, LONGEST = 10000000 };
-    ULONG wanted = (ULONG)MIN_OF(MAX_OF(*period / 100, SHORTEST), LONGEST);
+/* Another tool may hold the period, which is the whole system's. */
+static uint64_t set_period(struct etw_session *session, uint64_t period) {
+    enum { SHORTEST = 1221, USUAL = 10000, LONGEST = 10000000 };
+    ULONG wanted = (ULONG)MIN_OF(MAX_OF(period / 100, SHORTEST), LONGEST);
     session->interval_before = query_interval();
-    ULONG code = set_interval(wanted), granted = query_interval();
-    *period = 100 * (uint64_t)(granted ? granted : wanted);
-    return !code || error_windows(error, code, "cannot set the time between samples");
+    bool is_set = set_interval(wanted) == ERROR_SUCCESS;
+    ULONG granted = query_interval();
+    return 100 * (uint64_t)(granted ? granted : is_set ? wanted : USUAL);
 }
 
 static ULONG start_trace(struct etw_session *session) {
@@ -117,12 +121,15 @@ static bool start_logger(struct etw_session *session, struct error *error) {
     }
     if (code == ERROR_ACCESS_DENIED || code == ERROR_PRIVILEGE_NOT_HELD)
         return error_set(error, NEEDS_ADMINISTRATOR);
-    if (code)
-        return error_windows(error, code, "cannot start a session of the kernel's logger");
-    session->is_logging = true;
+    session->is_logging = !code;
+    return !code || error_windows(error, code, "cannot start a session of the kernel's logger");
+}
+
+static bool ask_for_stacks(struct etw_session *session, struct error *error) {
     CLASSIC_EVENT_ID samples = {.Type = ETW_TYPE_SAMPLE};
     memcpy(&samples.EventGuid, &etw_perf_info_guid, sizeof samples.EventGuid);
-    code = TraceSetInformation(session->logger, TraceStackTracingInfo, &samples, sizeof samples);
+    ULONG code =
+        TraceSetInformation(session->logger, TraceStackTracingInfo, &samples, sizeof samples);
     return !code || error_windows(error, code, "cannot turn on the kernel's stack walks");
 }
 
@@ -166,8 +173,7 @@ static bool start_consumer(struct etw_session *session, struct error *error) {
     session->consumer = OpenTraceW(&source);
     session->is_consuming = session->consumer != (TRACEHANDLE)INVALID_HANDLE_VALUE;
     if (!session->is_consuming)
-        return error_windows(error, GetLastError(),
-                             "no event can arrive (Wine has no ETW): the session cannot be read");
+        return error_windows(error, GetLastError(), NO_EVENTS ". Reading the session failed");
     session->thread = CreateThread(NULL, 0, consume, session, 0, NULL);
     return session->thread || error_windows(error, GetLastError(), "cannot start a thread");
 }
@@ -178,29 +184,23 @@ static bool await_first_sample(struct etw_session *session, struct error *error)
     while (!session->has_sampled && clock_monotonic() < deadline) {
         for (uint64_t until = clock_monotonic() + 5 * MILLISECOND; clock_monotonic() < until;)
             YieldProcessor();
-        etw_session_flush(session);
+        control(EVENT_TRACE_CONTROL_FLUSH);
         if (WaitForSingleObject(session->thread, 20) == WAIT_OBJECT_0)
             break;
     }
-    return session->has_sampled ||
-           error_set(error,
-                     "no sample event arrived from ETW; Wine sends none, nor do some virtual "
-                     "machines and containers. The suspend sampler works there");
+    return session->has_sampled || error_set(error, NO_EVENTS);
 }
 
 struct etw_session *etw_session_start(uint64_t *period, struct error *error) {
     struct etw_session *session = xcalloc(1, sizeof *session);
-    if (enable_privilege(error) && become_owner(session, error) &&
-        set_period(session, period, error) && start_logger(session, error) &&
-        start_consumer(session, error) && await_first_sample(session, error))
+    bool is_allowed = enable_privilege(error) && become_owner(session, error);
+    if (is_allowed)
+        *period = set_period(session, *period);
+    if (is_allowed && start_logger(session, error) && start_consumer(session, error) &&
+        await_first_sample(session, error) && ask_for_stacks(session, error))
         return session;
     etw_session_free(session);
     return NULL;
-}
-
-void etw_session_flush(struct etw_session *session) {
-    if (session->is_logging)
-        control(EVENT_TRACE_CONTROL_FLUSH);
 }
 
 void etw_session_take(struct etw_session *session, uint64_t time, struct etw_backlog *taken) {

@@ -10,8 +10,6 @@ struct etw_session;
 /* Sets the system's time between samples to `*period`, or to the nearest that it allows, and waits
  * for the first sample. */
 struct etw_session *etw_session_start(uint64_t *period, struct error *error);
-/* Asks for the records that sit in buffers which are not yet full. */
-void etw_session_flush(struct etw_session *session);
 /* Moves the records before `time` to the empty `taken`. */
 void etw_session_take(struct etw_session *session, uint64_t time, struct etw_backlog *taken);
 /* Waits for the last records, and puts the system's period back. Gives how many were lost. */

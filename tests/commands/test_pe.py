@@ -110,5 +110,5 @@ def test_etw_records_become_named_stacks(perch):
         (TRUNCATED, "[unknown]+0x0", *driver): 1,
         (TRUNCATED, "open_caller", "hidden_loop"): 1,
     }
-    assert recording.rows()["KeSetEvent"]["module"] == "ntoskrnl.exe"
+    assert recording.rows()["KeSetEvent"]["dso"] == "ntoskrnl.exe"
     assert "app.exe" in recording.read("script")

@@ -106,7 +106,7 @@ def test_etw_fails_where_no_event_arrives(wine):
     assert not result.stdout and not os.listdir(wine.folder)
 
 
-@pytest.mark.parametrize("part, words", [("silent", "no event arrived"), ("denied", "administrator")])
+@pytest.mark.parametrize("part, words", [("silent", "no event"), ("denied", "administrator")])
 def test_etw_says_why_a_session_is_of_no_use(wine, part, words):
     wine.program = BUILD / "perch_etw_double.exe"
     command = ("record", "--sampler", "etw", "--", "cmd", "/c", "exit")

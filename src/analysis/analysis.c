@@ -4,9 +4,9 @@
 #include "base/text.h"
 
 /* The id of the first thread that was offered with this identity. */
-static uint32_t representative(struct intern_table *identities, u32_vec *firsts,
+static uint32_t representative(struct intern_table *identities, u32_vec *firsts, uint32_t host,
                                const struct profile_thread *thread, uint64_t tid, uint32_t id) {
-    uint64_t identity[] = {thread->pid, thread->process_start, tid};
+    uint64_t identity[] = {host, thread->pid, thread->process_start, tid};
     uint32_t index = intern_bytes(identities, identity, sizeof identity) - 1;
     if (index >= firsts->count) {
         vec_push(firsts, id);
@@ -15,15 +15,32 @@ static uint32_t representative(struct intern_table *identities, u32_vec *firsts,
     return firsts->items[index];
 }
 
+static void identify_hosts(struct analysis *analysis) {
+    const struct profile *profile = analysis->profile;
+    u32_vec hosts = {0};
+    vec_each (segment, &profile->segments) {
+        const char *name = profile_segment_property(segment, PROPERTY_HOST);
+        vec_push(&hosts, intern_text(&analysis->hosts, *name ? name : "[unknown]"));
+    }
+    for (size_t id = 0; id < profile->threads.count; id++) {
+        uint32_t segment = profile->threads.items[id].segment;
+        analysis->threads[id].host = segment < hosts.count
+                                         ? hosts.items[segment]
+                                         : intern_text(&analysis->hosts, "[unknown]");
+    }
+    vec_free(&hosts);
+}
+
 static void identify_threads(struct analysis *analysis) {
     struct intern_table identities = {0};
     u32_vec latest = {0};
     for (uint32_t id = (uint32_t)analysis->profile->threads.count; id-- > 0;) {
         const struct profile_thread *thread = &analysis->profile->threads.items[id];
+        uint32_t host = analysis->threads[id].host;
         analysis->threads[id].process =
-            representative(&identities, &latest, thread, UINT64_MAX, id);
+            representative(&identities, &latest, host, thread, UINT64_MAX, id);
         analysis->threads[id].thread =
-            representative(&identities, &latest, thread, thread->tid, id);
+            representative(&identities, &latest, host, thread, thread->tid, id);
     }
     intern_table_free(&identities);
     vec_free(&latest);
@@ -31,7 +48,8 @@ static void identify_threads(struct analysis *analysis) {
 
 static uint32_t add_task_label(struct analysis *analysis, const char *name, uint32_t number) {
     const char *shown = *name ? name : "[unnamed]";
-    char *text = number ? xasprintf("%s (%u)", shown, number) : xstrdup(shown);
+    bool numbered = number && !analysis->settings->by.without_ids;
+    char *text = numbered ? xasprintf("%s (%u)", shown, number) : xstrdup(shown);
     uint32_t label = name_table_add_label(&analysis->names, text, SYMBOL_GROUP);
     free(text);
     return label;
@@ -43,6 +61,8 @@ static void add_root_labels(struct analysis *analysis) {
             name_table_add_label(&analysis->names, thread_state_name(state), SYMBOL_GROUP);
     for (size_t id = 0; id < analysis->profile->threads.count; id++) {
         const struct profile_thread *thread = &analysis->profile->threads.items[id];
+        analysis->threads[id].host_label =
+            add_task_label(analysis, analysis_host(analysis, (uint32_t)id), 0);
         analysis->threads[id].process_label =
             add_task_label(analysis, thread->process_name, thread->pid);
         analysis->threads[id].thread_label = add_task_label(analysis, thread->name, thread->tid);
@@ -90,6 +110,7 @@ struct analysis *analysis_new(struct profile *profile, const struct analysis_set
     analysis->profile = profile;
     analysis->settings = settings;
     analysis->threads = xcalloc(profile->threads.count + 1, sizeof *analysis->threads);
+    identify_hosts(analysis);
     identify_threads(analysis);
     name_table_fill(&analysis->names, profile, settings->full_names);
     if (settings->by.count)
@@ -106,6 +127,7 @@ void analysis_free(struct analysis *analysis) {
         return;
     name_table_free(&analysis->names);
     shape_free(&analysis->shape);
+    intern_table_free(&analysis->hosts);
     free(analysis->threads);
     vec_free(&analysis->times);
     free(analysis);
@@ -136,10 +158,15 @@ void analysis_scan(const struct analysis *analysis, sample_visitor *visit, void 
 size_t analysis_roots(const struct analysis *analysis, uint32_t thread, enum thread_state state,
                       uint32_t labels[ROOT_COUNT]) {
     const struct root_frames *by = &analysis->settings->by;
+    if (!by->count)
+        return 0;
+    const struct thread_facts *facts = &analysis->threads[thread];
+    const uint32_t all[ROOT_COUNT] = {[ROOT_PROCESS] = facts->process_label,
+                                      [ROOT_THREAD] = facts->thread_label,
+                                      [ROOT_STATE] = analysis->state_labels[state],
+                                      [ROOT_HOST] = facts->host_label};
     for (size_t i = 0; i < by->count; i++)
-        labels[i] = by->items[i] == ROOT_STATE    ? analysis->state_labels[state]
-                    : by->items[i] == ROOT_THREAD ? analysis->threads[thread].thread_label
-                                                  : analysis->threads[thread].process_label;
+        labels[i] = all[by->items[i]];
     return by->count;
 }
 

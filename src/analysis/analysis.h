@@ -13,7 +13,9 @@ struct thread_facts {
     /* Ids of the profile's threads that stand for all of the same process, and of the same thread,
      * across renames and segments. They are the latest, so they have the final names. */
     uint32_t process, thread;
-    uint32_t process_label, thread_label; /* where the settings ask for them as root frames */
+    uint32_t host; /* an id in `hosts` */
+    uint32_t host_label, process_label,
+        thread_label; /* where the settings ask for them as root frames */
     bool kept;
 };
 
@@ -29,6 +31,7 @@ struct analysis {
     struct name_table names;
     struct shape shape;
     struct thread_facts *threads; /* for each of the profile's */
+    struct intern_table hosts;    /* their names */
     struct time_span span;        /* of the recording; zeros if it has no times */
     time_span_vec times;          /* what the settings keep, in order and apart */
     uint32_t state_labels[STATE_COUNT];
@@ -46,6 +49,10 @@ static inline const struct label *analysis_label(const struct analysis *analysis
 
 static inline const struct symbol *analysis_symbol(const struct analysis *analysis, uint32_t id) {
     return &analysis->names.symbols.items[id];
+}
+
+static inline const char *analysis_host(const struct analysis *analysis, uint32_t thread) {
+    return intern_key(&analysis->hosts, analysis->threads[thread].host).bytes;
 }
 
 /* "cycles" is short for "cycles:u", and "sched_switch" for "sched:sched_switch". */

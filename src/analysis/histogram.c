@@ -38,6 +38,8 @@ static uint32_t group_of(const struct histogram *histogram, const struct cell *c
             values[i] = (uint32_t)cell->cpu;
         else if (key == SORT_STATE)
             values[i] = cell->state;
+        else if (key == SORT_HOST)
+            values[i] = analysis->threads[cell->thread].host;
     }
     return intern_bytes(ids, values, histogram->keys.count * sizeof *values);
 }
@@ -155,6 +157,8 @@ static struct key_value value_of(const struct analysis *analysis, const struct r
         return (struct key_value){"", row->cpu};
     case SORT_STATE:
         return (struct key_value){thread_state_name(row->state)};
+    case SORT_HOST:
+        return (struct key_value){analysis_host(analysis, row->thread)};
     case SORT_DSO:
         return (struct key_value){row->has_symbol ? row_symbol(analysis, row)->module
                                                   : symbol_home(row_symbol(analysis, row))};

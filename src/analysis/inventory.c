@@ -1,6 +1,6 @@
 #include "analysis/inventory.h"
 
-#include "base/buffer.h"
+#include "base/text.h"
 
 #define NO_MODULE UINT32_MAX
 
@@ -43,16 +43,27 @@ static void list_properties(const struct profile *profile, struct inventory *inv
     struct intern_table keys = {0};
     vec_each (segment, &profile->segments)
         vec_each (property, &segment->properties)
-            if (intern_text(&keys, property->key) > inventory->properties.count)
+            if (!text_equal(property->key, PROPERTY_CGROUP) &&
+                intern_text(&keys, property->key) > inventory->properties.count)
                 vec_push(&inventory->properties,
                          (struct profile_property){
                              property->key, profile_segment_property(segment, property->key)});
     intern_table_free(&keys);
 }
 
+static void name_all_hosts(const struct analysis *analysis, struct inventory *inventory) {
+    vec_each (host, &analysis->hosts.keys)
+        buffer_printf(&inventory->hosts, "%s%s", inventory->hosts.count ? ", " : "",
+                      (const char *)host->bytes);
+    vec_each (property, &inventory->properties)
+        if (text_equal(property->key, PROPERTY_HOST))
+            property->value = buffer_text(&inventory->hosts);
+}
+
 struct inventory inventory_take(const struct analysis *analysis, const selection_vec *selections) {
     struct inventory inventory = {0};
     list_properties(analysis->profile, &inventory);
+    name_all_hosts(analysis, &inventory);
     uint32_t *modules = list_modules(analysis->profile, &inventory);
     struct map processes = {0}, threads = {0}, stacks = {0};
     vec_each (selection, selections) {
@@ -83,5 +94,6 @@ struct inventory inventory_take(const struct analysis *analysis, const selection
 
 void inventory_free(struct inventory *inventory) {
     vec_free(&inventory->properties);
+    vec_free(&inventory->hosts);
     vec_free(&inventory->modules);
 }

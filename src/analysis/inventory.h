@@ -3,6 +3,7 @@
 #define PERCH_ANALYSIS_INVENTORY_H
 
 #include "analysis/selection.h"
+#include "base/buffer.h"
 
 struct module_use {
     const struct profile_object *object; /* the first of its name, path and build ID */
@@ -12,6 +13,7 @@ struct module_use {
 
 struct inventory {
     VEC(struct profile_property) properties; /* each key once, from the first segment that has it */
+    struct buffer hosts;                     /* but the host's value is this list of all */
     size_t processes, threads, stacks;
     VEC(struct module_use) modules; /* all that the profile has, the most sampled first */
 };

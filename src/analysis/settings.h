@@ -19,11 +19,12 @@ struct number_range {
 
 typedef VEC(struct number_range) number_range_vec;
 
-enum root_frame { ROOT_PROCESS, ROOT_THREAD, ROOT_STATE, ROOT_COUNT };
+enum root_frame { ROOT_PROCESS, ROOT_THREAD, ROOT_STATE, ROOT_HOST, ROOT_COUNT };
 
 struct root_frames {
     enum root_frame items[ROOT_COUNT]; /* outermost first */
     size_t count;
+    bool without_ids; /* processes and threads of one name are one */
 };
 
 enum { FOCUS_LIMIT = 8 };

@@ -12,6 +12,7 @@ static const struct {
     [SORT_TID] = {"tid", "thread", DETAIL_THREAD},
     [SORT_CPU] = {"cpu", "cpu", DETAIL_CPU},
     [SORT_STATE] = {"state", "state"},
+    [SORT_HOST] = {"host", "host", DETAIL_THREAD},
     [SORT_DSO] = {"dso", "module"},
     [SORT_SYMBOL] = {"symbol", "sym"},
     [SORT_SRCFILE] = {"srcfile", "file"},
@@ -40,10 +41,11 @@ static bool add_key(struct sort_keys *keys, const char *name, struct error *erro
     }
     /* perf's name for the order that rows always have. */
     return text_equal(name, "overhead") ||
-           error_usage(error,
-                       "unknown key '%s'; the keys are comm, pid, tid, cpu, state, dso, symbol, "
-                       "srcfile, srcline and address",
-                       name);
+           error_usage(
+               error,
+               "unknown key '%s'; the keys are comm, pid, tid, cpu, state, host, dso, symbol, "
+               "srcfile, srcline and address",
+               name);
 }
 
 bool sort_keys_parse(const char *list, struct sort_keys *keys, struct error *error) {

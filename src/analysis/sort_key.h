@@ -10,6 +10,7 @@ enum sort_key {
     SORT_TID,
     SORT_CPU,
     SORT_STATE,
+    SORT_HOST,
     SORT_DSO, /* from here on, keys of frames */
     SORT_SYMBOL,
     SORT_SRCFILE,

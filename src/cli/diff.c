@@ -5,6 +5,7 @@
 #include "cli/input.h"
 #include "cli/reading.h"
 #include "cli/sampling_options.h"
+#include "recorder/series.h"
 #include "view/flame/flame.h"
 
 #include <math.h>
@@ -96,10 +97,11 @@ static void note_doubts(const char *file, const struct run *run, const struct ru
         print_note("%s: the kernel was sampled in only some of the recordings", file);
 }
 
-static bool add_run(struct diff_settings *settings, enum side side, const char *file,
-                    struct error *error) {
+static bool add_run(struct diff_settings *settings, enum side side, char *const *files,
+                    size_t count, struct error *error) {
+    const char *file = files[0];
     const struct run *first = settings->sides[BEFORE].count ? settings->sides[BEFORE].items : NULL;
-    struct reading reading = {.profile = input_open(&(text_vec){&file, 1}, error)};
+    struct reading reading = {.profile = input_open_files(files, count, error)};
     if (!reading.profile)
         return false;
     reading.analysis = analysis_new(reading.profile, &settings->reading.settings, error);
@@ -114,6 +116,25 @@ static bool add_run(struct diff_settings *settings, enum side side, const char *
     }
     reading_close(&reading);
     return selection || error_prefix(error, "%s", file);
+}
+
+/* The pieces of a series are one run: each is as long as the next, however fast the program is. */
+static size_t count_files_of_run(char *const *files, size_t left) {
+    size_t prefix = series_prefix_length(files[0]), count = 1;
+    while (prefix && count < left && series_prefix_length(files[count]) == prefix &&
+           !strncmp(files[0], files[count], prefix))
+        count++;
+    return count;
+}
+
+static bool add_runs(struct diff_settings *settings, enum side side, struct error *error) {
+    const string_vec *files = &settings->recorded.files[side];
+    for (size_t done = 0, count; done < files->count; done += count) {
+        count = count_files_of_run(files->items + done, files->count - done);
+        if (!add_run(settings, side, files->items + done, count, error))
+            return false;
+    }
+    return true;
 }
 
 static size_t count_runs_of(const run_vec *runs, const struct profile_event *event) {
@@ -183,12 +204,9 @@ static bool diff(void *context, const text_vec *operands, struct error *error) {
     /* Before the runs, so that a bad path does not waste them. */
     if (settings->html && !(settings->page = reading_open_output(settings->html, error)))
         return false;
-    if (!get_files(settings, operands, error))
+    if (!get_files(settings, operands, error) || !add_runs(settings, BEFORE, error) ||
+        !add_runs(settings, AFTER, error))
         return false;
-    for (int side = 0; side < SIDE_COUNT; side++)
-        vec_each (file, &settings->recorded.files[side])
-            if (!add_run(settings, side, *file, error))
-                return false;
     enum row_measure measure = settings->of_shares     ? ROWS_OF_SHARES
                                : settings->as_measured ? ROWS_AS_MEASURED
                                                        : ROWS_STEADIED;

@@ -3,14 +3,26 @@
 #include "base/text.h"
 #include "import/import.h"
 #include "os/file.h"
+#include "os/file_facts.h"
 #include "os/path.h"
 #include "os/terminal.h"
 #include "profile/format.h"
+#include "recorder/series.h"
 
 #include <errno.h>
 
-bool input_exists(const char *word) {
+static bool is_there(const char *word) {
     return text_equal(word, "-") || path_exists(word);
+}
+
+bool input_exists(const char *word) {
+    if (is_there(word))
+        return true;
+    string_vec pieces = {0};
+    series_list(word, &pieces);
+    bool is_series = pieces.count;
+    string_vec_free(&pieces);
+    return is_series;
 }
 
 bool input_is_recording(const char *path) {
@@ -32,7 +44,7 @@ static int compare_names(const void *a, const void *b) {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-/* A recording that another replaced is not part of the same run, and a hidden one is unfinished. */
+/* A recording that another replaced is not part of the same run, and a hidden one is on its way. */
 static bool add_folder(const char *folder, string_vec *files, struct error *error) {
     string_vec names = {0};
     size_t before = files->count;
@@ -41,13 +53,27 @@ static bool add_folder(const char *folder, string_vec *files, struct error *erro
     vec_sort(&names, compare_names);
     vec_each (name, &names) {
         char *path = xasprintf("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", *name);
-        if (**name != '.' && !text_ends_with(path, ".old") && input_is_recording(path))
+        if (**name != '.' && !text_ends_with(path, ".old") &&
+            (series_prefix_length(path) || input_is_recording(path)))
             vec_push(files, path);
         else
             free(path);
     }
     string_vec_free(&names);
     return files->count > before || error_set(error, "the folder %s holds no recordings", folder);
+}
+
+static bool add_path(const char *path, string_vec *files, struct error *error) {
+    if (path_is_folder(path))
+        return add_folder(path, files, error);
+    size_t before = files->count;
+    if (!is_there(path) && series_prefix_length(path))
+        return error_system(error, ENOENT, "cannot open %s", path);
+    if (!is_there(path))
+        series_list(path, files);
+    if (files->count == before)
+        vec_push(files, xstrdup(path));
+    return true;
 }
 
 bool input_expand(const char *path, string_vec *files, struct error *error) {
@@ -57,12 +83,8 @@ bool input_expand(const char *path, string_vec *files, struct error *error) {
     if (!parts.count)
         vec_push(&parts, xstrdup(path));
     bool expanded = true;
-    vec_each (part, &parts) {
-        if (path_is_folder(*part))
-            expanded = expanded && add_folder(*part, files, error);
-        else
-            vec_push(files, xstrdup(*part));
-    }
+    vec_each (part, &parts)
+        expanded = expanded && add_path(*part, files, error);
     string_vec_free(&parts);
     return expanded;
 }
@@ -109,6 +131,39 @@ static bool add_file(struct profile *profile, const char *path, struct error *er
     return file && profile_add(profile, file, name_of(path), error);
 }
 
+/* Its recorder may be running: a piece may have been finished or removed since it was listed, or
+ * have nothing in it yet. */
+static bool add_piece(struct profile *profile, const char *path, struct error *error) {
+    bool unfinished = text_ends_with(path, PIECE_UNFINISHED);
+    FILE *file = path_open_input(path);
+    if (!file && errno == ENOENT && unfinished) {
+        char *finished = xstrndup(path, strlen(path) - strlen(PIECE_UNFINISHED));
+        file = path_open_input(finished);
+        free(finished);
+    }
+    if (!file)
+        return errno == ENOENT || error_system(error, errno, "cannot open %s", path);
+    if (!unfinished || file_facts_of(fileno(file)).size)
+        return profile_add(profile, file, path, error);
+    fclose(file);
+    return true;
+}
+
+struct profile *input_open_files(char *const *files, size_t count, struct error *error) {
+    enum { FEW_FILES = 200 };
+    if (count > FEW_FILES)
+        file_raise_open_limit();
+    struct profile *profile = profile_new();
+    for (size_t i = 0; i < count; i++) {
+        if (!(series_prefix_length(files[i]) ? add_piece : add_file)(profile, files[i], error)) {
+            profile_free(profile);
+            return NULL;
+        }
+    }
+    profile_align_clocks(profile);
+    return profile;
+}
+
 static bool check_default_input(struct error *error) {
     if (input_exists(DEFAULT_INPUT))
         return true;
@@ -125,12 +180,7 @@ struct profile *input_open(const text_vec *paths, struct error *error) {
         paths->count || (check_default_input(error) && input_expand(DEFAULT_INPUT, &files, error));
     vec_each (path, paths)
         opened = opened && input_expand(*path, &files, error);
-    struct profile *profile = profile_new();
-    vec_each (file, &files)
-        opened = opened && add_file(profile, *file, error);
+    struct profile *profile = opened ? input_open_files(files.items, files.count, error) : NULL;
     string_vec_free(&files);
-    if (opened)
-        return profile;
-    profile_free(profile);
-    return NULL;
+    return profile;
 }

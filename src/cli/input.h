@@ -8,8 +8,11 @@
 #define DEFAULT_INPUT "perch.data"
 
 /* All of `paths` as one profile; DEFAULT_INPUT if there are none. A path may be a file, a folder of
- * recordings, "-" for standard input, or several of these joined by commas. */
+ * recordings, the prefix of a series, "-" for standard input, or several of these joined by commas.
+ */
 struct profile *input_open(const text_vec *paths, struct error *error);
+/* The same for files that input_expand gave. */
+struct profile *input_open_files(char *const *files, size_t count, struct error *error);
 /* One file, or "-", as a recording at its start; another tool's profile is imported. */
 FILE *input_open_recording(const char *path, const struct import_options *options,
                            struct error *error);

@@ -116,8 +116,11 @@ static bool set_states(void *field, const char *value, struct error *error) {
     return set_each(field, value, ",", add_state, error);
 }
 
-static const char *const root_names[] = {
-    [ROOT_PROCESS] = "process", [ROOT_THREAD] = "thread", [ROOT_STATE] = "state", NULL};
+static const char *const root_names[] = {[ROOT_PROCESS] = "process",
+                                         [ROOT_THREAD] = "thread",
+                                         [ROOT_STATE] = "state",
+                                         [ROOT_HOST] = "host",
+                                         NULL};
 
 static bool add_root(void *field, const char *name, struct error *error) {
     struct root_frames *by = field;
@@ -213,7 +216,7 @@ const struct option stack_options[] = {
      "give time to the nearest frame with source under DIR (default: the current folder)",
      may_be_folder},
     {0, "by", "KIND,...", set_roots, SETTING(by),
-     "add the process, thread or state as a root frame", .choices = root_names},
+     "add the host, process, thread or state as a root frame", .choices = root_names},
     {0, "full-names", NULL, option_flag, SETTING(full_names),
      "show names with parameters and template arguments"},
     {0},

@@ -171,7 +171,8 @@ static int run_report(const struct command *command, char **words) {
 
 static const struct option options[] = {
     {'s', "sort", "KEY,...", set_keys, 0,
-     "a row for each combination of comm, pid, tid, cpu, state, dso, symbol, srcfile, srcline and "
+     "a row for each combination of comm, pid, tid, cpu, state, host, dso, symbol, srcfile, "
+     "srcline and "
      "address (default: symbol,dso)"},
     {'g', "call-graph", "[ORDER]", set_graph, 0,
      "the call tree from the top (caller), the callers of each hot function (callee), or none",

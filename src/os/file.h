@@ -21,6 +21,8 @@ size_t file_read_at(int fd, uint64_t offset, void *bytes, size_t size);
 bool file_list_folder(const char *path, string_vec *names);
 /* A nameless file for writing and reading back, gone when closed. */
 FILE *file_open_scratch(struct error *error);
+/* Lets this process have as many files open as it may. */
+void file_raise_open_limit(void);
 bool file_seek(FILE *file, uint64_t offset);
 
 #endif

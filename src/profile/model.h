@@ -137,6 +137,9 @@ struct profile_sample {
 #define PROPERTY_ARCH "arch"
 #define PROPERTY_CPUS "cpus"
 #define PROPERTY_VERSION "perch_version"
-#define PROPERTY_NOTE "note" /* a fall-back or a caveat that readers show; there may be many */
+/* "PID START PATH" for a process, where its cgroup was asked for; there may be many. */
+#define PROPERTY_CGROUP "cgroup"
+#define CGROUP_OF_KERNEL "kernel" /* the path of a kernel thread */
+#define PROPERTY_NOTE "note"      /* a fall-back or a caveat that readers show; there may be many */
 
 #endif

@@ -40,6 +40,7 @@ struct profile_property {
 struct profile_segment {
     uint64_t start, end; /* monotonic; 0 if unknown */
     uint64_t start_wall;
+    uint64_t shift; /* what profile_align_clocks has added to its times and its samples' */
     VEC(struct profile_property) properties;
 };
 
@@ -64,6 +65,11 @@ struct profile *profile_new(void);
 /* Adds a recording, read up to its first torn or damaged chunk. `file` must be seekable, and is the
  * profile's to close from here on, also on failure. `name` is for messages. */
 bool profile_add(struct profile *profile, FILE *file, const char *name, struct error *error);
+/* For after the last recording: times from other hosts and boots are made to agree by the time of
+ * day. */
+void profile_align_clocks(struct profile *profile);
+/* When the earliest segment began, since 1970; 0 if unknown. */
+uint64_t profile_start_wall(const struct profile *profile);
 /* Accepts NULL. */
 void profile_free(struct profile *profile);
 

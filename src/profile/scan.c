@@ -41,8 +41,10 @@ static bool decode_sample(const struct scan *scan, struct table_reader *table,
 
 static bool scan_table(const struct scan *scan, struct table_reader *table) {
     struct profile_sample sample = {0};
+    uint64_t time = 0, shift = scan->profile->segments.items[scan->ids->segment].shift;
     for (uint64_t row = 0; row < table->rows; row++) {
-        sample.time += table_get_delta(table, SAMPLES_TIME);
+        time += table_get_delta(table, SAMPLES_TIME);
+        sample.time = time ? time + shift : 0;
         if (row == 0)
             table->previous[SAMPLES_TIME] = 0; /* the first value is a time, not a step */
         if (!decode_sample(scan, table, &sample))

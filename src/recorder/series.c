@@ -32,6 +32,12 @@ static bool is_piece_ending(const char *text) {
     return !*text || text_equal(text, PIECE_UNFINISHED);
 }
 
+size_t series_prefix_length(const char *path) {
+    size_t length = strlen(path), ending = strlen("." STAMP_PATTERN);
+    ending += text_ends_with(path, PIECE_UNFINISHED) ? strlen(PIECE_UNFINISHED) : 0;
+    return length > ending && is_piece_ending(path + length - ending) ? length - ending : 0;
+}
+
 static int compare_paths(const void *a, const void *b) {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }

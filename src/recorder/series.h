@@ -10,6 +10,8 @@
 
 #define PIECE_UNFINISHED ".part"
 
+/* The length of the prefix in a piece's path; 0 for any other path. */
+size_t series_prefix_length(const char *path);
 /* Adds the paths of the pieces that are there, oldest first. */
 void series_list(const char *prefix, string_vec *paths);
 

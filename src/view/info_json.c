@@ -89,7 +89,7 @@ static void write_inventory(struct json *json, const struct inventory *inventory
 void write_info_json(FILE *out, const struct analysis *analysis, const selection_vec *selections) {
     const struct profile *profile = analysis->profile;
     const struct selection *first = selections_main(selections);
-    uint64_t started = profile->segments.count ? profile->segments.items[0].start_wall : 0;
+    uint64_t started = profile_start_wall(profile);
     struct json json = {out};
     json_open_object(&json, NULL, JSON_LINES);
     json_string(&json, "sampler", profile_property(profile, PROPERTY_SAMPLER));

@@ -23,8 +23,7 @@ static void add_fact(struct text_table *facts, const char *name, const char *for
 
 static void add_times(struct text_table *facts, const struct analysis *analysis) {
     const struct profile *profile = analysis->profile;
-    time_t started =
-        profile->segments.count ? (time_t)(profile->segments.items[0].start_wall / SECOND) : 0;
+    time_t started = (time_t)(profile_start_wall(profile) / SECOND);
     const struct tm *date = started ? gmtime(&started) : NULL;
     char text[64];
     if (date && strftime(text, sizeof text, "%Y-%m-%d %H:%M:%S UTC", date))

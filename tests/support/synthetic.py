@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 MS = 1_000_000
 SECOND = 1000 * MS
 START = 100 * SECOND
+BOOT = 1_700_000_000 * SECOND - START
 HEADER = b"\x89perch\r\n" + struct.pack("<I", 1)
 HEADER += struct.pack("<I", zlib.crc32(HEADER))
 
@@ -90,10 +91,11 @@ def chunk(kind, body=b""):
 class Segment:
     """Samples follow each other a period apart unless they are given times."""
 
-    def __init__(self, name="cpu-clock", start=START, **event):
+    def __init__(self, name="cpu-clock", start=START, boot=BOOT, **event):
         self.tables = {number: [] for number in range(SAMPLES + 1)}
         self.ids = {}
         self.start = self.now = start
+        self.boot = boot
         self.event(name, **event)
         self.property("sampler", "perf")
 
@@ -172,7 +174,7 @@ class Segment:
         return self.add(stack, state=state, weight=length, exact=True, **details)
 
     def encode(self):
-        self.tables[CLOCK] = [(self.start, self.start and 1_700_000_000 * SECOND, self.now)]
+        self.tables[CLOCK] = [(self.start, self.start and self.boot + self.start, self.now)]
         dictionary = b"".join(table(number, self.tables[number]) for number in range(SAMPLES))
         samples = table(SAMPLES, self.tables[SAMPLES])
         return chunk(b"SEGM") + chunk(b"DICT", dictionary) + chunk(b"SAMP", samples)

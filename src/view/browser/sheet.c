@@ -169,11 +169,12 @@ static bool is_same_task(const struct analysis *analysis, enum sort_key key, con
     const struct profile_thread *threads = analysis->profile->threads.items;
     const struct thread_facts *a = &analysis->threads[row->thread],
                               *b = &analysis->threads[cell->thread];
-    return key == SORT_COMM  ? text_equal(threads[row->thread].name, threads[cell->thread].name)
-           : key == SORT_PID ? a->process == b->process
-           : key == SORT_TID ? a->thread == b->thread
-           : key == SORT_CPU ? row->cpu == cell->cpu
-                             : row->state == cell->state;
+    return key == SORT_COMM   ? text_equal(threads[row->thread].name, threads[cell->thread].name)
+           : key == SORT_PID  ? a->process == b->process
+           : key == SORT_TID  ? a->thread == b->thread
+           : key == SORT_HOST ? a->host == b->host
+           : key == SORT_CPU  ? row->cpu == cell->cpu
+                              : row->state == cell->state;
 }
 
 static uint64_t offset_of(const struct analysis *analysis, const struct label *label) {

@@ -49,7 +49,7 @@ static bool write_export(const struct export_settings *settings, const struct se
     if (stream_is_terminal(out))
         return error_usage(error, "pprof is a binary format: name a file with -o, or redirect it");
     struct buffer bytes = {0};
-    bool encoded = append_pprof(&bytes, analysis, selection, error);
+    bool encoded = append_pprof(&bytes, analysis, selection, &(struct pprof_style){0}, error);
     if (encoded)
         fwrite(bytes.items, 1, bytes.count, out);
     vec_free(&bytes);

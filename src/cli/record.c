@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/command.h"
+#include "cli/input.h"
 #include "os/path.h"
 
 static bool set_delay(void *field, const char *value, struct error *error) {
@@ -34,6 +35,26 @@ static const struct option series_options[] = {
      "the same, at SIGUSR2, or after a time or a size such as 30s or 100M"},
     {0, "keep|switch-max-files", "N", option_count, FIELD(keep),
      "remove all but the newest N pieces"},
+    {0},
+};
+
+static const struct option push_options[] = {
+    {0, "push", "URL", option_text, FIELD(push.url),
+     "send a profile every 10 seconds, or as --rotate says; files are kept only with -o or --keep"},
+    {0, "label", "KEY=VALUE", option_repeat, FIELD(push.labels),
+     "add a label, or set service_name, host or container"},
+    {0, "tenant", "ID", option_text, FIELD(push.tenant),
+     "the tenant, on a server that has several"},
+    {0, "push-credentials", "FILE", option_text, FIELD(push.credentials_file),
+     "a token or USER:PASSWORD (default: the variable " PUSH_CREDENTIALS_VARIABLE ")"},
+    {0, "push-ca", "FILE", option_text, FIELD(push.ca_file),
+     "trust these authorities, and not the system's"},
+    {0, "push-timeout", "SECONDS", option_seconds, FIELD(push.timeout),
+     "for one request, and for what is left at the end (default 10)"},
+    {0, "spool", "DIR", option_text, FIELD(push.spool),
+     "where profiles wait (default ~/.local/state/perch/spool)"},
+    {0, "spool-size", "SIZE", option_size, FIELD(push.spool_size),
+     "beyond this, the oldest are dropped (default 64M)"},
     {0},
 };
 
@@ -74,12 +95,26 @@ static const struct option perf_options[] = {
 static const struct option_group groups[] = {
     {"Recording", options, 0},
     {"Always on", series_options, 0},
+    {"Pushing to Pyroscope", push_options, 0},
     SAMPLING_GROUPS(FIELD(sampling)),
     {NULL, perf_options, 0},
     {0},
 };
 
 #define SHORTEST_PIECE (10 * MILLISECOND)
+#define USUAL_PUSH_INTERVAL (10 * SECOND)
+
+static bool settle_output(struct record_settings *settings, struct error *error) {
+    const struct push_options *push = &settings->push;
+    if (!settings->output && (!push->url || settings->keep))
+        settings->output = DEFAULT_INPUT;
+    if (push->url && !rotation_is_on(&settings->rotation))
+        settings->rotation.interval = USUAL_PUSH_INTERVAL;
+    bool tunes_push = push->labels.count || push->tenant || push->credentials_file ||
+                      push->ca_file || push->timeout || push->spool || push->spool_size;
+    return push->url || !tunes_push ||
+           error_usage(error, "--label, --tenant, --spool and the like need --push");
+}
 
 static bool check_series(const struct record_settings *settings, struct error *error) {
     const struct rotation *rotation = &settings->rotation;
@@ -87,7 +122,9 @@ static bool check_series(const struct record_settings *settings, struct error *e
         return !settings->keep || error_usage(error, "--keep needs --rotate");
     if (rotation->interval && rotation->interval < SHORTEST_PIECE)
         return error_usage(error, "a piece must last at least 0.01 seconds");
-    if (text_equal(settings->output, "-") ||
+    if (!settings->output)
+        return true;
+    if (!*settings->output || text_equal(settings->output, "-") ||
         (text_starts_with(settings->output, "/dev/") && !strchr(settings->output + 5, '/') &&
          !path_is_folder(settings->output)))
         return error_usage(error, "a series needs a name or a folder, not '%s'", settings->output);
@@ -95,20 +132,21 @@ static bool check_series(const struct record_settings *settings, struct error *e
 }
 
 static int run(const struct command *command, char **words) {
-    struct record_settings settings = {.output = "perch.data"};
+    struct record_settings settings = {0};
     text_vec operands = {0};
     int status;
     if (command_parse(command, words, &settings, &operands, &status)) {
         struct error error = {0};
         settings.paused |= settings.delay < 0;
         settings.sampling.request.paused = settings.paused || settings.delay > 0;
-        if (check_series(&settings, &error) &&
+        if (settle_output(&settings, &error) && check_series(&settings, &error) &&
             sampling_settings_resolve(&settings.sampling, &operands, &error))
             status = record_run(&settings);
         else
             status = print_command_error(&error, operands.count);
     }
     sampling_settings_free(&settings.sampling);
+    vec_free(&settings.push.labels);
     vec_free(&operands);
     return status;
 }

@@ -3,10 +3,12 @@
 
 #include "cli/rotation.h"
 #include "cli/sampling_options.h"
+#include "push/push.h"
 
 struct record_settings {
     struct sampling_settings sampling;
-    const char *output;
+    const char *output; /* NULL if the pieces are only pushed */
+    struct push_options push;
     struct rotation rotation;
     uint64_t keep;     /* pieces; 0 for all */
     uint64_t duration; /* 0 for no limit */

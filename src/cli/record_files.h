@@ -1,4 +1,5 @@
-/* Where a recording goes: into one file, or into a series of pieces. */
+/* Where a recording goes: into one file, or into a series of pieces that are kept, pushed or both.
+ */
 #ifndef PERCH_CLI_RECORD_FILES_H
 #define PERCH_CLI_RECORD_FILES_H
 
@@ -19,6 +20,8 @@ bool record_files_publish(struct record_files *files, struct error *error);
 bool record_files_rotate(struct record_files *files, struct session *session, struct error *error);
 /* To be called once the session has finished. */
 bool record_files_close(struct record_files *files, struct error *error);
+/* Gives what is still to be pushed its last chance; a signal that asks to stop cuts that short. */
+void record_files_finish_push(struct record_files *files, struct interrupts *interrupts);
 
 /* The path of the piece that was completed last, or NULL. */
 const char *record_files_last_piece(const struct record_files *files);

@@ -200,7 +200,7 @@ static bool open_control(struct run *run, struct error *error) {
 
 static bool open_run(struct run *run, struct error *error) {
     const struct record_settings *settings = run->settings;
-    if (text_equal(settings->output, "-") && stream_is_terminal(stdout))
+    if (settings->output && text_equal(settings->output, "-") && stream_is_terminal(stdout))
         return error_usage(error, "a recording is not for a terminal: redirect standard output");
     if (!(run->interrupts = interrupts_open(error)) ||
         !(run->files = record_files_open(settings, error)) || !open_control(run, error))
@@ -210,6 +210,7 @@ static bool open_run(struct run *run, struct error *error) {
     run->options.request = settings->sampling.request;
     run->options.file = record_files_stream(run->files);
     run->options.rotates = run->options.thrifty = rotation_is_on(&settings->rotation);
+    run->options.cgroups = settings->push.url;
     run->options.lines = true;
     run->options.on_note = settings->quiet ? NULL : print_recorder_note;
     run->session = session_open(&run->options, run->interrupts, error);
@@ -226,7 +227,7 @@ static void conclude(const struct run *run) {
 
 static int fail(const struct run *run, struct error *error) {
     FILE *stream = run->files ? record_files_stream(run->files) : NULL;
-    if (stream && ferror(stream))
+    if (stream && ferror(stream) && run->settings->output)
         error_fill(error, error->errnum, false, "cannot write %s", run->settings->output);
     return print_command_error(error, run->settings->sampling.request.command);
 }
@@ -261,6 +262,7 @@ static int record(struct run *run) {
     run->control = -1;
     if (run->child)
         wait_for_command(run);
+    record_files_finish_push(run->files, run->interrupts);
     if (written && !run->settings->quiet)
         conclude(run);
     return written && run->child ? child_status(run->child) : status;

@@ -29,6 +29,8 @@ int proc_process_of(int tid);
 char *proc_thread_name(int pid, int tid);
 /* The value of a line of /proc/ID/status such as "Uid", for the caller to free; or NULL. */
 char *proc_status_field(int id, const char *field);
+/* The path of a process's cgroup, for the caller to free; NULL if it is gone. */
+char *proc_cgroup(int pid);
 /* Whether `name` is the process's own, or that of the program that it runs. */
 bool proc_is_named(const struct proc_info *process, const char *name);
 

@@ -156,6 +156,7 @@ struct recorder *recorder_new(const struct recorder_options *options, FILE *file
     if (options->rotates)
         modules_remember_names(recorder->modules);
     tasks_init(&recorder->tasks, &recorder->host, recorder->modules, start);
+    recorder->tasks.describes_cgroups = options->cgroups;
     recorder->stacks = (struct stacks){&recorder->catalog, recorder->modules};
     recorder->waits = (struct waits){&recorder->tasks, &recorder->stacks, options->wait_interval,
                                      options->rotates};

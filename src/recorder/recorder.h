@@ -18,6 +18,7 @@ struct recorder_options {
     const char *kallsyms;   /* for the kernel's names, or NULL */
     bool lines;             /* find source lines and inlined functions too */
     bool rotates;           /* recorder_rotate will be called */
+    bool cgroups;           /* note each process's cgroup */
     uint64_t wait_interval; /* the sampler's */
     const struct runtime_hints *hints; /* those that the command was given; or NULL */
     note_handler *on_note;             /* may be NULL */

@@ -84,6 +84,7 @@ static bool start_recorder(struct session *session, uint64_t start, struct error
         .kallsyms = "/proc/kallsyms",
         .lines = options->lines,
         .rotates = options->rotates,
+        .cgroups = options->cgroups,
         .wait_interval = session->sampler->wait_interval,
         .hints = session->hints,
         .on_note = options->on_note,

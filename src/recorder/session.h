@@ -12,9 +12,9 @@ struct session_options {
     struct sampling_request request;
     string_vec environment; /* NAME=VALUE entries for the command */
     FILE *file;
-    bool lines, rotates;   /* see recorder_options */
-    bool thrifty;          /* unwind in large batches, up to a second late */
-    note_handler *on_note; /* called from another thread */
+    bool lines, rotates, cgroups; /* see recorder_options */
+    bool thrifty;                 /* unwind in large batches, up to a second late */
+    note_handler *on_note;        /* called from another thread */
     void *note_context;
 };
 

@@ -5,6 +5,7 @@
 #include "os/process_memory.h"
 #include "sampler/proc_scan.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 /* The kernel goes on working for a thread, and being sampled, after it has told of its exit. */
@@ -79,6 +80,7 @@ static void free_process(struct process *process) {
     runtimes_free(process->runtimes);
     vec_free(&process->threads);
     vec_free(&process->space);
+    free(process->cgroup);
     free(process);
 }
 
@@ -266,6 +268,44 @@ void tasks_complete_mappings(struct process *process, uint64_t time) {
     scan_mappings((int)process->pid, time, &scan.sink);
 }
 
+static void refresh_cgroup(struct process *process) {
+    struct proc_info info;
+    bool in_kernel = !process->pid || (!process->space.count &&
+                                       proc_read((int)process->pid, &info) && info.in_kernel);
+    char *path = in_kernel ? xstrdup(CGROUP_OF_KERNEL) : proc_cgroup((int)process->pid);
+    if (path) {
+        free(process->cgroup);
+        process->cgroup = path;
+    }
+}
+
+/* A process that was over before it could be asked has that of its nearest ancestor. */
+static const char *find_cgroup(struct process *process, uint32_t segment) {
+    enum { ANCESTOR_LIMIT = 32 };
+    for (int i = 0; process && i < ANCESTOR_LIMIT; i++) {
+        if (process->cgroup_segment != segment)
+            refresh_cgroup(process);
+        if (process->cgroup)
+            return process->cgroup;
+        process = process->parent_pid
+                      ? map_get_pointer(&process->tasks->processes, process->parent_pid)
+                      : NULL;
+    }
+    return NULL;
+}
+
+static void describe_cgroup(struct process *process, struct catalog *catalog) {
+    if (process->cgroup_segment == catalog->segment)
+        return;
+    const char *path = find_cgroup(process, catalog->segment);
+    process->cgroup_segment = catalog->segment;
+    if (!path)
+        return;
+    char *value = xasprintf("%" PRIu32 " %" PRIu64 " %s", process->pid, process->start, path);
+    writer_set_property(catalog->writer, PROPERTY_CGROUP, value);
+    free(value);
+}
+
 uint32_t thread_id(struct thread *thread, struct catalog *catalog) {
     if (thread->segment != catalog->segment) {
         const struct process *process = thread->process;
@@ -273,6 +313,8 @@ uint32_t thread_id(struct thread *thread, struct catalog *catalog) {
                                            process->name};
         thread->id = writer_thread(catalog->writer, &described);
         thread->segment = catalog->segment;
+        if (process->tasks->describes_cgroups)
+            describe_cgroup(thread->process, catalog);
     }
     return thread->id;
 }

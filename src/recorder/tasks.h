@@ -21,6 +21,8 @@ struct process {
     address_space space;
     struct runtimes *runtimes;
     VEC(struct thread *) threads;
+    char *cgroup; /* as last seen, if it was asked for */
+    uint32_t cgroup_segment;
     bool needs_scan; /* its mappings are not all known */
     bool in_exec;    /* no sample has shown it back in user code yet */
 };
@@ -57,6 +59,7 @@ struct tasks {
     struct stepper anonymous_stepper, shared_stepper;
     struct code anonymous_code;
     uint64_t start;
+    bool describes_cgroups;
 };
 
 void tasks_init(struct tasks *tasks, struct runtime_host *host, struct modules *modules,

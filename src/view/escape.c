@@ -114,3 +114,15 @@ void append_fitted(struct buffer *out, const char *text, size_t width) {
         buffer_append_text(out, skipped ? advance(tail, &wide) : tail);
     }
 }
+
+void append_base64(struct buffer *out, const uint8_t *bytes, size_t size) {
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    vec_reserve(out, out->count + (size + 2) / 3 * 4);
+    for (size_t at = 0; at < size; at += 3) {
+        size_t left = size - at;
+        uint32_t group = (uint32_t)bytes[at] << 16 | (left > 1 ? (uint32_t)bytes[at + 1] << 8 : 0) |
+                         (left > 2 ? bytes[at + 2] : 0);
+        for (size_t i = 0; i < 4; i++)
+            out->items[out->count++] = i <= left ? digits[group >> (18 - 6 * i) & 63] : '=';
+    }
+}

@@ -11,6 +11,7 @@ void append_json_string(struct buffer *out, const char *text);
 void append_csv_field(struct buffer *out, const char *text);
 /* For the content or a quoted attribute of an XML or HTML element. */
 void append_xml_text(struct buffer *out, const char *text);
+void append_base64(struct buffer *out, const uint8_t *bytes, size_t size);
 
 /* The columns that printable text takes on a terminal. */
 size_t text_width(const char *text);

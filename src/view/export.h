@@ -12,9 +12,18 @@ void write_folded(FILE *out, const struct analysis *analysis, const struct selec
 /* A profile for each thread, unless they are merged. The selection must have DETAIL_THREAD. */
 void write_speedscope(FILE *out, const struct analysis *analysis, const struct selection *selection,
                       enum export_weight weight, bool merge_threads);
+
+/* Zeroed for a file of its own. */
+struct pprof_style {
+    const char *type_name; /* of the event's values */
+    size_t size_limit;     /* before compression */
+    bool no_main_mapping;  /* the program need not be the first mapping */
+};
+
 /* Appends a gzipped profile. Samples are labelled with their threads if the selection has
  * DETAIL_THREAD. */
 bool append_pprof(struct buffer *out, const struct analysis *analysis,
-                  const struct selection *selection, struct error *error);
+                  const struct selection *selection, const struct pprof_style *style,
+                  struct error *error);
 
 #endif

@@ -7,12 +7,13 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-enum { GZIP_WINDOW = 15 + 16, MOST_LABELS = 5 };
+enum { GZIP_WINDOW = 15 + 16, MOST_LABELS = 6 };
 
 /* Messages point to their parts, which the arena holds. An id is a position in its list, plus 1. */
 struct builder {
     const struct analysis *analysis;
     const struct selection *selection;
+    const struct pprof_style *style;
     struct arena arena;
     struct intern_table texts, mapping_keys, function_keys, location_keys;
     VEC(Pprof__Mapping *) mappings;
@@ -131,6 +132,8 @@ static void set_labels(struct builder *builder, Pprof__Sample *sample, const str
     const struct profile_thread *thread = &builder->analysis->profile->threads.items[cell->thread];
     sample->labels = arena_alloc(&builder->arena, MOST_LABELS * sizeof *sample->labels);
     if (builder->selection->details & DETAIL_THREAD) {
+        if (intern_count(&builder->analysis->hosts) > 1)
+            add_label(builder, sample, "host", analysis_host(builder->analysis, cell->thread));
         add_label(builder, sample, "process", thread->process_name);
         add_label(builder, sample, "thread", thread->name);
         add_label(builder, sample, "pid", thread->pid ? format_decimal(thread->pid, 0).text : "");
@@ -186,14 +189,16 @@ static Pprof__Profile build_profile(struct builder *builder) {
     const struct profile_event *event = builder->selection->event;
     Pprof__Profile profile = PPROF__PROFILE__INIT;
     text_id(builder, "");
-    profile.period_type = value_type(builder, type_name(event), unit_name(event->unit));
+    const char *name = builder->style->type_name ? builder->style->type_name : type_name(event);
+    profile.period_type = value_type(builder, name, unit_name(event->unit));
     profile.period = (int64_t)event->period;
     Pprof__ValueType *types[] = {value_type(builder, "samples", "count"), profile.period_type};
     profile.sample_types = NEW(builder, types);
     profile.n_sample_types = COUNT_OF(types);
-    profile.time_nanos = source->segments.count ? (int64_t)source->segments.items[0].start_wall : 0;
+    profile.time_nanos = (int64_t)profile_start_wall(source);
     profile.duration_nanos = (int64_t)analysis_duration(builder->analysis);
-    add_main_mapping(builder);
+    if (!builder->style->no_main_mapping)
+        add_main_mapping(builder);
     add_samples(builder);
     profile.samples = builder->samples.items;
     profile.n_samples = builder->samples.count;
@@ -225,11 +230,14 @@ static bool append_gzipped(struct buffer *out, const uint8_t *bytes, size_t size
 }
 
 bool append_pprof(struct buffer *out, const struct analysis *analysis,
-                  const struct selection *selection, struct error *error) {
-    struct builder builder = {analysis, selection};
+                  const struct selection *selection, const struct pprof_style *style,
+                  struct error *error) {
+    struct builder builder = {analysis, selection, style};
     Pprof__Profile profile = build_profile(&builder);
-    uint8_t *packed = xmalloc(pprof__profile__get_packed_size(&profile));
-    bool appended = append_gzipped(out, packed, pprof__profile__pack(&profile, packed));
+    size_t size = pprof__profile__get_packed_size(&profile);
+    uint8_t *packed = xmalloc(size);
+    bool appended = (!style->size_limit || size <= style->size_limit) &&
+                    append_gzipped(out, packed, pprof__profile__pack(&profile, packed));
     free(packed);
     vec_free(&builder.mappings);
     vec_free(&builder.functions);

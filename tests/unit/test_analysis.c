@@ -163,7 +163,9 @@ static void check_views_stay_text(const struct analysis *analysis,
         require(byte != 0x1b && byte != 0xff);
     fclose(out);
     struct buffer gzipped = {0};
-    assert_true(append_pprof(&gzipped, analysis, selections->items, NULL) && gzipped.count > 100);
+    assert_true(
+        append_pprof(&gzipped, analysis, selections->items, &(struct pprof_style){0}, NULL) &&
+        gzipped.count > 100);
     vec_free(&gzipped);
 }
 

@@ -105,6 +105,26 @@ char *proc_status_field(int id, const char *field) {
     return value;
 }
 
+/* Where version 1 is mounted too, version 2 may be unused, and hold everything in its root. */
+char *proc_cgroup(int pid) {
+    char *text = read_text(xasprintf("/proc/%d/cgroup", pid));
+    if (!text)
+        return NULL;
+    string_vec lines = {0};
+    text_split(text, '\n', &lines);
+    const char *best = "/";
+    vec_each (line, &lines) {
+        const char *path = strstr(*line, ":/");
+        bool preferred = text_starts_with(*line, "0::") || strstr(*line, ":name=systemd:");
+        if (path && path[2] && (preferred || !best[1]))
+            best = path + 1;
+    }
+    char *found = xstrdup(best);
+    string_vec_free(&lines);
+    free(text);
+    return found;
+}
+
 int proc_process_of(int tid) {
     char *field = proc_status_field(tid, "Tgid");
     int pid = field ? (int)strtol(field, NULL, 10) : 0;

@@ -1,6 +1,6 @@
 #include "view/flame/columns.h"
 
-#include "base/buffer.h"
+#include "view/escape.h"
 
 #include <math.h>
 #include <zlib.h>
@@ -102,25 +102,14 @@ static void put_entries(struct buffer *columns, const flame_entry_vec *entries, 
     }
 }
 
-static void write_base64(FILE *out, const uint8_t *bytes, size_t size) {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    for (size_t at = 0; at < size; at += 3) {
-        size_t count = MIN_OF(size - at, (size_t)3);
-        uint32_t group = 0;
-        char text[4] = {'=', '=', '=', '='};
-        for (size_t i = 0; i < count; i++)
-            group |= (uint32_t)bytes[at + i] << (16 - 8 * i);
-        for (size_t i = 0; i <= count; i++)
-            text[i] = digits[group >> (18 - 6 * i) & 0x3f];
-        fwrite(text, 1, sizeof text, out);
-    }
-}
-
 static void write_deflated(FILE *out, const struct buffer *plain) {
     uLongf size = compressBound((uLong)plain->count);
     uint8_t *packed = xmalloc(size);
+    struct buffer text = {0};
     if (compress2(packed, &size, plain->items, (uLong)plain->count, DEFLATE_LEVEL) == Z_OK)
-        write_base64(out, packed, size);
+        append_base64(&text, packed, size);
+    fputs(buffer_text(&text), out);
+    vec_free(&text);
     free(packed);
 }
 

@@ -5,7 +5,7 @@ set(portable
     "(base|profile|analysis|annotate|recorder|cli|view|view/browser|view/flame|unwind)/[^/]*"
     "import/[^/]*" "import/capture/.*" "os/[^/]*" "event/(target|target_tasks|cpu_list)\\.c"
     "object/(binary|symbolizer|demangle|symbol_table)\\.c" "object/pe/.*"
-    "sampler/(raw_event|pe_map|thread_account)\\.c" "sampler/etw/.*")
+    "sampler/(raw_event|pe_map|thread_account)\\.c" "sampler/etw/.*" "push/push_absent\\.c")
 set(except
     "/linux/" "_libdeflate\\.c$" "_linux\\.c" "^src/libperch/" "/start\\.c$" "^src/cli/(stat|top|list|doctor)"
     "^src/annotate/decoder_" "^src/view/browser/curses" "^src/view/trace_fields\\.c"

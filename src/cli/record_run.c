@@ -3,6 +3,7 @@
 #include "cli/record_files.h"
 #include "os/clock.h"
 #include "os/file_facts.h"
+#include "os/path.h"
 #include "os/terminal.h"
 #include "recorder/control.h"
 
@@ -49,6 +50,14 @@ static bool rotate(struct run *run) {
     return record_files_rotate(run->files, run->session, &run->failure);
 }
 
+/* The caller may be in another folder. */
+static void describe_piece(const char *path, struct buffer *answer) {
+    string_vec names = {0};
+    path_add_absolute_names(path, &names);
+    buffer_printf(answer, " %s", names.count ? vec_last(&names) : path);
+    string_vec_free(&names);
+}
+
 static void take_snapshot(struct run *run, struct buffer *answer, struct error *error) {
     const struct rotation *rotation = &run->settings->rotation;
     if (!rotation_is_on(rotation)) {
@@ -59,7 +68,7 @@ static void take_snapshot(struct run *run, struct buffer *answer, struct error *
     if (!rotate(run))
         *error = run->failure;
     else if (record_files_last_piece(run->files))
-        buffer_printf(answer, " %s", record_files_last_piece(run->files));
+        describe_piece(record_files_last_piece(run->files), answer);
 }
 
 static void describe_targets(const struct run *run, struct buffer *answer) {

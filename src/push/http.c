@@ -8,17 +8,16 @@
 
 enum { REPLY_SIZE_LIMIT = 2048 };
 
-#define CURL_FUNCTIONS(X)                                                               \
-    X(curl_global_init)                                                                 \
-    X(curl_easy_init)                                                                   \
-    X(curl_easy_cleanup)                                                                \
-    X(curl_easy_setopt) X(curl_easy_perform) X(curl_easy_getinfo) X(curl_easy_strerror) \
-        X(curl_slist_append) X(curl_slist_free_all)
-#define AS_MEMBER(name) __typeof__(name) *name; /* NOLINT(*-macro-parentheses) */
-#define AS_ROW(name) LIBRARY_FUNCTION(struct libcurl, name),
-
 struct libcurl {
-    CURL_FUNCTIONS(AS_MEMBER)
+    __typeof__(curl_global_init) *curl_global_init;
+    __typeof__(curl_easy_init) *curl_easy_init;
+    __typeof__(curl_easy_cleanup) *curl_easy_cleanup;
+    __typeof__(curl_easy_setopt) *curl_easy_setopt;
+    __typeof__(curl_easy_perform) *curl_easy_perform;
+    __typeof__(curl_easy_getinfo) *curl_easy_getinfo;
+    __typeof__(curl_easy_strerror) *curl_easy_strerror;
+    __typeof__(curl_slist_append) *curl_slist_append;
+    __typeof__(curl_slist_free_all) *curl_slist_free_all;
 };
 
 struct http_client {
@@ -30,11 +29,19 @@ struct http_client {
 
 #define SET(client, option, value) (client)->curl.curl_easy_setopt((client)->handle, option, value)
 
-/* Debian has it under a second name, built with GnuTLS, for debuginfod and git. */
 static bool load(struct libcurl *curl, struct error *error) {
-    static const struct library_function functions[] = {CURL_FUNCTIONS(AS_ROW)};
-    return library_load("libcurl.so.4", "libcurl4", functions, COUNT_OF(functions), curl, error) ||
-           library_load("libcurl-gnutls.so.4", "", functions, COUNT_OF(functions), curl, NULL);
+    static const struct library_function functions[] = {
+        LIBRARY_FUNCTION(struct libcurl, curl_global_init),
+        LIBRARY_FUNCTION(struct libcurl, curl_easy_init),
+        LIBRARY_FUNCTION(struct libcurl, curl_easy_cleanup),
+        LIBRARY_FUNCTION(struct libcurl, curl_easy_setopt),
+        LIBRARY_FUNCTION(struct libcurl, curl_easy_perform),
+        LIBRARY_FUNCTION(struct libcurl, curl_easy_getinfo),
+        LIBRARY_FUNCTION(struct libcurl, curl_easy_strerror),
+        LIBRARY_FUNCTION(struct libcurl, curl_slist_append),
+        LIBRARY_FUNCTION(struct libcurl, curl_slist_free_all),
+    };
+    return library_load("libcurl.so.4", "libcurl4", functions, COUNT_OF(functions), curl, error);
 }
 
 static size_t take_body(char *bytes, size_t size, size_t count, void *context) {

@@ -219,7 +219,7 @@ static void make_all(const struct profile_maker *maker, const struct analysis *a
     vec_free(&making.name_of_thread);
 }
 
-bool profiles_make(const struct profile_maker *maker, FILE *piece, struct error *error) {
+bool profiles_make(struct profile_maker *maker, FILE *piece, struct error *error) {
     struct profile *profile = profile_new();
     struct analysis_settings settings = {
         .by = {{ROOT_PROCESS}, maker->names_processes, .without_ids = true}};
@@ -229,6 +229,8 @@ bool profiles_make(const struct profile_maker *maker, FILE *piece, struct error 
         settings.no_idle = profile->events.count && !(profile->events.items[0].flags & EVENT_WALL);
         analysis = analysis_new(profile, &settings, error);
     }
+    vec_each (event, &profile->events)
+        maker->lost += event->tallies[TALLY_LOST];
     bool made = analysis;
     if (made)
         make_all(maker, analysis);

@@ -13,9 +13,10 @@ struct profile_maker {
     bool names_processes;           /* by a root frame, as a service may have many */
     void (*take)(void *context, const struct buffer *request, uint64_t samples);
     void *context;
+    uint64_t lost; /* samples that the pieces so far say they lack */
 };
 
 /* Closes `piece`. */
-bool profiles_make(const struct profile_maker *maker, FILE *piece, struct error *error);
+bool profiles_make(struct profile_maker *maker, FILE *piece, struct error *error);
 
 #endif

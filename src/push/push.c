@@ -19,7 +19,8 @@ struct push {
     struct sender sender;
     pthread_t maker_thread, sender_thread;
     bool maker_runs, sender_runs;
-    uint64_t told_drops_at, told_drops; /* the maker's */
+    struct profile_maker maker; /* these are the making thread's, while it runs */
+    uint64_t told_drops_at, told_drops;
     bool told_trouble;
 
     pthread_mutex_t lock;
@@ -64,6 +65,7 @@ struct push *push_open(const struct push_options *options, struct error *error) 
 
 static struct push_counts count_all(struct push *push) {
     struct push_counts counts = spool_counts(push->sender.spool);
+    counts.lost = push->maker.lost;
     pthread_mutex_lock(&push->lock);
     counts.pieces_passed_over = push->pieces_passed_over;
     pthread_mutex_unlock(&push->lock);
@@ -86,6 +88,9 @@ static void tell_drops(const struct push *push, const struct push_counts *counts
         buffer_printf(&text, "%s%s intervals that could not be turned into profiles",
                       text.count ? ", " : "dropped ",
                       format_count((double)counts->pieces_passed_over).text);
+    if (counts->lost)
+        buffer_printf(&text, "%s%s samples that came faster than they could be recorded",
+                      text.count ? ", " : "dropped ", format_count((double)counts->lost).text);
     if (text.count) {
         buffer_append_text(&text, ending);
         push->options.on_note(buffer_text(&text));
@@ -98,7 +103,8 @@ static void tell_drops_now_and_then(struct push *push) {
     if (now - push->told_drops_at < DROP_NOTE_INTERVAL)
         return;
     struct push_counts counts = count_all(push);
-    uint64_t drops = counts.refused.profiles + counts.no_room.profiles + counts.pieces_passed_over;
+    uint64_t drops =
+        counts.refused.profiles + counts.no_room.profiles + counts.pieces_passed_over + counts.lost;
     if (drops > push->told_drops)
         tell_drops(push, &counts, ", so far");
     push->told_drops = drops;
@@ -132,11 +138,11 @@ static FILE *next_piece(struct push *push) {
 
 static void *run_maker(void *context) {
     struct push *push = context;
-    struct profile_maker maker = {&push->labels, !push->options.service, take_request, push};
+    push->maker = (struct profile_maker){&push->labels, !push->options.service, take_request, push};
     push->told_drops_at = clock_monotonic();
     for (FILE *piece; (piece = next_piece(push));) {
         struct error error = {0};
-        if (!profiles_make(&maker, piece, &error)) {
+        if (!profiles_make(&push->maker, piece, &error)) {
             push_add(push, NULL);
             tell_trouble(push, &error);
         }

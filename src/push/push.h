@@ -33,6 +33,7 @@ struct push_counts {
     struct push_amount refused;  /* dropped, as the server will not have them */
     struct push_amount no_room;  /* dropped by the spool */
     uint64_t pieces_passed_over; /* dropped before they became profiles */
+    uint64_t lost;               /* samples that never reached a piece */
 };
 
 struct push;

@@ -2,7 +2,7 @@
 
 struct push *push_open(const struct push_options *options, struct error *error) {
     error_fill(error, 0, false,
-               "this build cannot push: it was made without libcurl or protobuf-c (on Debian, "
+               "this build cannot push: that takes Linux, libcurl and protobuf-c (on Debian, "
                "libcurl4-openssl-dev, libprotobuf-c-dev and protobuf-c-compiler)");
     return NULL;
 }

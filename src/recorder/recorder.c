@@ -2,9 +2,11 @@
 
 #include "base/intern.h"
 #include "base/units.h"
+#include "os/clock.h"
 #include "recorder/waits.h"
 
 #define FLUSH_INTERVAL (500 * MILLISECOND)
+#define NOTE_LIFETIME (3600 * SECOND)
 
 enum { NOTE_LIMIT = 50 };
 
@@ -16,6 +18,8 @@ struct recorder {
     uint64_t wall_offset; /* from monotonic time to the time since 1970; 0 if unknown */
     uint64_t flushed_at;
     struct intern_table notes;
+    uint32_t first_notes; /* those of the first segment, which mostly hold for the whole run */
+    uint64_t notes_since;
     struct catalog catalog;
     struct line_namer *lines;
     struct modules *modules;
@@ -229,9 +233,28 @@ bool recorder_advance(struct recorder *recorder, uint64_t time, struct error *er
     return true;
 }
 
+/* Or a long run would fill up with notes about what is long gone, and have no room for news. */
+static void expire_notes(struct recorder *recorder, uint64_t time) {
+    if (!recorder->notes_since) {
+        recorder->first_notes = intern_count(&recorder->notes);
+        recorder->notes_since = time;
+    }
+    if (time - recorder->notes_since < NOTE_LIFETIME)
+        return;
+    struct intern_table kept = {0};
+    for (uint32_t id = 1; id <= recorder->first_notes; id++)
+        intern_text(&kept, intern_key(&recorder->notes, id).bytes);
+    intern_table_free(&recorder->notes);
+    recorder->notes = kept;
+    recorder->notes_since = time;
+}
+
 bool recorder_rotate(struct recorder *recorder, uint64_t time, FILE *next, struct error *error) {
     settle(recorder, time, WAITS_ALL);
     bool written = writer_finish(recorder->catalog.writer, time, error);
+    expire_notes(recorder, time);
+    if (recorder->options.live) /* the machine may have slept, or its clock been set */
+        recorder->wall_offset = clock_wall() - clock_monotonic();
     begin_recording(recorder, next, time);
     return written;
 }

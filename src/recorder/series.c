@@ -55,17 +55,21 @@ void series_list(const char *prefix, string_vec *paths) {
     free(folder);
 }
 
+static bool ends_in_separator(const char *path) {
+    return *path && !*path_basename(path);
+}
+
 static char *prefix_in_folder(const char *folder, const char *host) {
-    char *prefix = xasprintf("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/",
+    char *prefix = xasprintf("%s%s%s", folder, ends_in_separator(folder) ? "" : "/",
                              *host && *host != '.' ? host : "perch");
-    for (char *next = prefix + strlen(folder) + 1; *next; next++)
+    for (char *next = prefix + strlen(folder) + !ends_in_separator(folder); *next; next++)
         if (!isalnum((unsigned char)*next) && !strchr(".-", *next))
             *next = '_';
     return prefix;
 }
 
 struct series *series_open(const char *path, const char *host, uint64_t keep, struct error *error) {
-    if (text_ends_with(path, "/") && !path_make_folder(path)) {
+    if (ends_in_separator(path) && !path_make_folder(path)) {
         error_fill(error, errno, false, "cannot make the folder %s", path);
         return NULL;
     }

@@ -1,6 +1,7 @@
 """--push, against a stand-in for Pyroscope. perch gets no proxy variables from the harness."""
 
 import base64
+import json
 import os
 import re
 import signal
@@ -253,6 +254,31 @@ def test_services_and_containers_are_told_by_cgroup(root_perch, store, cgroup, s
     assert store.stacks(service_name="web").through("shares", "_start", "sixty").total > 50
     contained = store.stacks(service_name="shares", container=id[:12])
     assert contained.through("shares", "_start", "sixty").total > 50
+
+
+def test_very_many_programs_do_not_make_as_many_series(root_perch, store, cgroup):
+    store.stop()
+    script = "for n in $(seq 80); do ln -s /bin/true tool$n; ./tool$n; done"
+    flags = ("-a", "-G", cgroup.name, "-e", "page-faults", "-c", 5, "--push-timeout", 0.1)
+    said = push(root_perch, store, *cgroup.enter, "sh", "-c", script,
+                flags=(*flags, "--rotate", 3600, "-o", "kept/"))
+    requests = [json.loads(path.read_text())["series"][0] for path in spooled(root_perch)]
+    assert len(requests) == 64
+    assert any({"name": "service_name", "value": "other"} in each["labels"] for each in requests)
+    assert samples_in(said, "not sent yet") == root_perch.open("kept").stacks().total
+
+
+def test_two_recorders_share_a_spool(perch, store, served):
+    store.stop()
+    recorders = [Pushing(perch, store, served, "--push-timeout", 0.1) for _ in range(2)]
+    for recorder in recorders:
+        recorder.make_pieces(1)
+    for recorder in recorders:
+        recorder.end()
+    assert len({path.parent for path in spooled(perch)}) == 2
+    store.start()
+    push(perch, store, "true", flags=("--paused",))
+    assert_all_arrived_once(perch, store)
 
 
 def test_a_large_profile_is_split_to_fit_the_limits(root_perch, store):

@@ -67,7 +67,7 @@ def test_keep_bounds_the_series_across_runs_and_touches_nothing_else(perch, serv
     server = Served(perch.spawn, served, "phases")
     recorder = Attached(perch, "--rotate", 3600, "--keep", 3, "-o", "web", "-p", server.pid)
     closed = [perch.run("ctl", "snapshot", server.pid).stdout.strip() for _ in range(4)]
-    assert [piece.path.name for piece in pieces(perch, "web.*Z")] == closed[1:]
+    assert [str(piece.path.resolve()) for piece in pieces(perch, "web.*Z")] == closed[1:]
     recorder.finish()
     names = {path.name for path in perch.folder.iterdir()}
     assert names >= set(others) and not names & set(earlier)
@@ -89,7 +89,7 @@ def test_a_folder_gets_pieces_named_by_host_and_survives_kill(perch, served):
     recorder = Attached(perch, "--rotate", 3600, "-o", "new/", "-p", server.pid)
     server.work()
     name = perch.run("ctl", "snapshot", server.pid).stdout
-    assert re.fullmatch(r"new/[\w.-]+\.\d{8}T\d{6}\.\d{3}Z\n", name)
+    assert re.fullmatch(r"/.*/new/[\w.-]+\.\d{8}T\d{6}\.\d{3}Z\n", name)
     server.work()
     folder = perch.open("new")
     wait_until(lambda: "second_phase" in folder.stacks().names(), "the open piece is written")

@@ -99,7 +99,8 @@ def decode(labels, id, raw):
     samples = parse_samples(rows, parse_locations(locations))
     require(not any("-" in kind[1] for kind in types), "sample type contains -")
     require(not any(":" in part for kind in types for part in kind), "ambiguous profile type")
-    return Profile(labels, id, [":".join(kind) for kind in types], started.timestamp(), samples, size)
+    names = [":".join(kind) for kind in types]
+    return Profile(labels, id, names, started.timestamp(), samples, size)
 
 
 def check_labels(pairs):

@@ -105,6 +105,10 @@ FILE *file_open_scratch(struct error *error) {
     return NULL;
 }
 
+void file_raise_open_limit(void) {
+    _setmaxstdio(2048); /* the most that every C runtime allows */
+}
+
 bool file_seek(FILE *file, uint64_t offset) {
     return fseeko64(file, (off64_t)offset, SEEK_SET) == 0;
 }

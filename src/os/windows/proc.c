@@ -160,6 +160,10 @@ static bool is_same_name(const char *a, const char *b) {
 }
 
 /* For a name too long for proc_info, and for a whole path. */
+char *proc_cgroup(int pid) {
+    return NULL;
+}
+
 static bool runs_program(int pid, const char *name) {
     HANDLE process = OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, false, (DWORD)pid);
     char *path = process ? process_program(process) : NULL;

@@ -7,7 +7,7 @@
 
 #include <dbghelp.h>
 
-#define DBGHELP_FUNCTION(name) __typeof__(name) *(name)
+#define DBGHELP_FUNCTION(name) __typeof__(name) *(name) /* NOLINT(*-macro-parentheses) */
 
 struct dbghelp {
     DBGHELP_FUNCTION(SymSetOptions);

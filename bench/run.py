@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 import traceback
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from common import ROOT, Bench, Row
@@ -20,6 +21,7 @@ PAGE = ROOT / "docs/performance.md"
 KNOWN = sorted(path.stem.removeprefix("bench_") for path in ROOT.glob("bench/bench_*.py"))
 CORE = [topic for topic in ("bpf", "record", "replay", "reading", "scale") if topic in KNOWN]
 OTHERS = [topic for topic in KNOWN if topic not in CORE]
+FAILED = "the benchmark failed"
 GROUPS = {"core": ["core"], "others": OTHERS, "all": ["core", *OTHERS]}
 
 
@@ -43,30 +45,35 @@ def parse_arguments() -> tuple[dict[str, int | None], bool]:
     return tables, arguments.update
 
 
-def run_topic(topic: str, length: int | None, rows: list[Row]) -> bool:
+def measure(topic: str, length: int | None) -> list[Row]:
     """A topic that fails costs only its own rows."""
     print(f"{topic}:", file=sys.stderr)
-    start = time.monotonic()
+    start, rows = time.monotonic(), list[Row]()
     try:
         with tempfile.TemporaryDirectory(prefix="perch-bench-") as folder:
             Path(folder).chmod(0o755)
             importlib.import_module(f"bench_{topic}").run(Bench(Path(folder), rows, length))
     except Exception:
         traceback.print_exc()
-        rows.append(Row(topic, "the benchmark failed", met=False))
-        return False
+        rows.append(Row(topic, FAILED, met=False))
     print(f"  took {time.monotonic() - start:.0f} s", file=sys.stderr)
-    return True
+    return rows
+
+
+def run_topic(topic: str, length: int | None) -> list[Row]:
+    """In a process of its own: a command's peak memory is never told as less than its parent's."""
+    with ProcessPoolExecutor(1) as process:
+        return process.submit(measure, topic, length).result()
 
 
 def main() -> int:
     lengths, update = parse_arguments()
     texts, status = [], 0
     for name, length in lengths.items():
-        rows: list[Row] = []
-        ran = [run_topic(topic, length, rows) for topic in (CORE if name == "core" else [name])]
+        topics = CORE if name == "core" else [name]
+        rows = [row for topic in topics for row in run_topic(topic, length)]
         texts.append(f"{name}:\n\n{format_table(rows)}")
-        if not all(ran):
+        if any(row.perch == FAILED for row in rows):
             status = 1
         elif update:
             PAGE.write_text(replace_table(PAGE.read_text(), name, rows))

@@ -57,10 +57,12 @@ static bool read_unit_heads(struct debug_sections *sections, Elf *elf) {
     return true;
 }
 
-/* Anyone can give a file the build ID of another, but not the time of its last change. */
+/* Anyone can give a file the build ID of another, but not its inode. The time when it was last
+ * touched is of no use: perf makes a link to each debug file that it meets. */
 static struct buffer cache_key(const struct binary *file, const GElf_Shdr *header) {
     struct file_facts facts = file_facts_of(binary_fd(file));
-    const uint64_t numbers[] = {facts.size, facts.touched, header->sh_offset, header->sh_size};
+    const uint64_t numbers[] = {facts.device,  facts.inode,       facts.size,
+                                facts.written, header->sh_offset, header->sh_size};
     struct buffer key = {0};
     buffer_append(&key, numbers, sizeof numbers);
     buffer_append_text(&key, binary_build_id(file));

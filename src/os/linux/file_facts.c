@@ -11,9 +11,12 @@ static uint64_t nanoseconds(struct timespec time) {
 }
 
 static struct file_facts facts_from(const struct stat *status) {
-    return (struct file_facts){(uint64_t)status->st_size, nanoseconds(status->st_mtim),
+    return (struct file_facts){(uint64_t)status->st_size,
+                               nanoseconds(status->st_mtim),
                                nanoseconds(status->st_ctim),
-                               status->st_uid == geteuid() || user_ran_sudo(status->st_uid)};
+                               status->st_uid == geteuid() || user_ran_sudo(status->st_uid),
+                               status->st_dev,
+                               status->st_ino};
 }
 
 struct file_facts file_facts_of(int fd) {

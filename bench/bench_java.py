@@ -49,7 +49,9 @@ def measure(bench: Bench, name: str, pid: int) -> None:
     samples = bench.output(["perf", "script", "-G", "-F", "tid"]).count("\n")
     theirs = percent_of_a_core(peer.cpu_seconds, samples)
     costs = (f"{ours:.1f}%", f"perf {theirs:.1f}%, with no Java frames", f"{theirs / ours:.1f}x")
-    bench.add(Row(f"{name}: recorder's share of a core a thread", *costs, f"{GOAL}%", ours < GOAL))
+    busy = info["samples"] / RATE / seconds
+    title = f"{name}: recorder's share of a core for each of {busy:.1f} busy threads"
+    bench.add(Row(title, *costs, f"{GOAL}%", ours < GOAL))
     whole = 100 - 100 * info["truncated"] / info["samples"]
     bench.add(Row(f"{name}: stacks whole", f"{whole:.2f}%", goal="98%", met=whole >= 98))
     bench.add(Row(f"{name}: recorder's peak memory", f"{cost.peak_bytes / 2**20:.0f} MB"))

@@ -14,7 +14,7 @@ import traceback
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from common import ROOT, Bench, Row
+from common import PERCH, ROOT, Bench, Row
 from tables import format_table, replace_table
 
 PAGE = ROOT / "docs/performance.md"
@@ -45,6 +45,11 @@ def parse_arguments() -> tuple[dict[str, int | None], bool]:
     return tables, arguments.update
 
 
+def fill_cache(bench: Bench) -> None:
+    """With the kernel's symbols and libc's debug sections, as any earlier recording would have."""
+    bench.cost([PERCH, "record", "-F", 5000, "-o", "/dev/null", "ls", "-lR", "/usr/include"])
+
+
 def measure(topic: str, length: int | None) -> list[Row]:
     """A topic that fails costs only its own rows."""
     print(f"{topic}:", file=sys.stderr)
@@ -52,7 +57,9 @@ def measure(topic: str, length: int | None) -> list[Row]:
     try:
         with tempfile.TemporaryDirectory(prefix="perch-bench-") as folder:
             Path(folder).chmod(0o755)
-            importlib.import_module(f"bench_{topic}").run(Bench(Path(folder), rows, length))
+            bench = Bench(Path(folder), rows, length)
+            fill_cache(bench)
+            importlib.import_module(f"bench_{topic}").run(bench)
     except Exception:
         traceback.print_exc()
         rows.append(Row(topic, FAILED, met=False))

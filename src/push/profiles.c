@@ -75,6 +75,8 @@ static void find_origins(struct making *making) {
     struct map cgroups = {0};
     struct intern_table names = {0};
     list_cgroups(profile, &cgroups);
+    vec_reserve(&making->origin_of_thread, profile->threads.count);
+    vec_reserve(&making->name_of_thread, profile->threads.count);
     vec_each (thread, &profile->threads) {
         uint32_t origin =
             find_origin(making, thread,
@@ -108,25 +110,26 @@ static void merge_lightest(group_vec *groups) {
 /* Threads are not told apart: as labels, their ids would each make a series. */
 static group_vec group_cells(const struct making *making) {
     group_vec groups = {0};
-    vec_each (origin, &making->origins.keys)
-        vec_push(&groups, (struct group){origin->bytes});
+    vec_resize(&groups, making->origins.keys.count);
+    for (uint32_t i = 0; i < groups.count; i++)
+        groups.items[i].origin = intern_key(&making->origins, i + 1).bytes;
     struct intern_table keys = {0};
-    u32_vec places = {0};
+    uint32_t *places = xcalloc(making->selection->cells.count + 1, sizeof *places);
     vec_each (cell, &making->selection->cells) {
         const uint32_t key[] = {making->origin_of_thread.items[cell->thread],
                                 making->name_of_thread.items[cell->thread], cell->stack,
                                 cell->state};
         struct group *group = &groups.items[key[0] - 1];
-        uint32_t id = intern_bytes(&keys, key, sizeof key);
-        if (id > places.count) {
-            vec_push(&places, (uint32_t)group->cells.count);
-            vec_push(&group->cells, *cell);
+        uint32_t *place = &places[intern_bytes(&keys, key, sizeof key)]; /* counts from 1 */
+        if (*place && *place <= group->cells.count) {
+            cost_add(&group->cells.items[*place - 1].cost, &cell->cost);
         } else {
-            cost_add(&group->cells.items[places.items[id - 1]].cost, &cell->cost);
+            vec_push(&group->cells, *cell);
+            *place = (uint32_t)group->cells.count;
         }
         group->weight += MAX_OF(cell->cost.weight, UINT64_C(1));
     }
-    vec_free(&places);
+    free(places);
     intern_table_free(&keys);
     merge_lightest(&groups);
     return groups;

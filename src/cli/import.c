@@ -42,7 +42,10 @@ static void count_sample(void *context, const struct profile_sample *sample) {
 static bool summarise(FILE *recording, const struct import_settings *settings,
                       struct error *error) {
     struct profile *profile = profile_new();
-    bool readable = profile_add(profile, recording, settings->inputs.items[0], error);
+    if (!profile_add(profile, recording, settings->inputs.items[0], error)) {
+        profile_free(profile);
+        return false;
+    }
     uint64_t samples = 0;
     profile_scan(profile, count_sample, &samples);
     vec_each (line, &profile->damage)
@@ -50,13 +53,13 @@ static bool summarise(FILE *recording, const struct import_settings *settings,
     vec_each (line, &profile->notes)
         if (!settings->quiet)
             print_note("%s", *line);
-    if (readable && !settings->quiet)
+    if (!settings->quiet)
         print_note("wrote %s sample%s to %s (%s)", format_count((double)samples).text,
                    samples == 1 ? "" : "s",
                    text_equal(settings->output, "-") ? "standard output" : settings->output,
                    format_bytes((double)profile->size).text);
     profile_free(profile);
-    return readable;
+    return true;
 }
 
 static bool import_file(const struct import_settings *settings, struct error *error) {

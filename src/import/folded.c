@@ -26,7 +26,8 @@ struct survey {
 struct folding {
     struct writer *writer;
     uint64_t scale;
-    uint32_t thread;
+    struct allowance *allowance;
+    uint32_t thread, stack_count;
     uint32_t objects[CODE_KIND_LIMIT];
     struct intern_table frames;
     text_vec names; /* of the frame in hand: the real function, then what is inlined into it */
@@ -115,10 +116,14 @@ static uint32_t push_frame(struct folding *folding, uint32_t stack) {
     bool is_new;
     uint32_t frame =
         writer_frame(folding->writer, folding->objects[folding->kind], number, &is_new);
-    if (is_new)
+    if (is_new && allowance_take(folding->allowance,
+                                 IMPORT_FRAME_COST * folding->names.count + 2 * folding->key.count))
         name_frame(folding, frame);
     folding->names.count = 0;
-    return writer_stack(folding->writer, stack, frame);
+    stack = writer_stack(folding->writer, stack, frame);
+    allowance_take(folding->allowance, stack > folding->stack_count ? IMPORT_STACK_COST : 0);
+    folding->stack_count = MAX_OF(folding->stack_count, stack);
+    return stack;
 }
 
 static uint32_t add_stack(struct folding *folding, char *text) {
@@ -144,7 +149,7 @@ static void write_line(void *context, uint64_t number, const struct folded_line 
                        const struct error *problem) {
     struct folding *folding = context;
     uint64_t weight = line ? (uint64_t)round(line->count * (double)folding->scale) : 0;
-    if (!weight)
+    if (!weight || folding->allowance->is_spent)
         return;
     struct profile_sample sample = {
         .thread = folding->thread,
@@ -178,8 +183,10 @@ static bool import_folded(FILE *input, const struct import_options *options, FIL
     if (!visit_lines(input, survey_line, &survey, error) || !check_survey(&survey, error))
         return false;
     struct folding folding = begin_folding(output, &survey);
-    bool written =
-        visit_lines(input, write_line, &folding, error) && writer_finish(folding.writer, 0, error);
+    folding.allowance = options->allowance;
+    bool written = visit_lines(input, write_line, &folding, error) &&
+                   allowance_check(options->allowance, error) &&
+                   writer_finish(folding.writer, 0, error);
     writer_free(folding.writer);
     intern_table_free(&folding.frames);
     vec_free(&folding.names);

@@ -10,7 +10,7 @@ static bool is_gzip(struct cursor head) {
 }
 
 /* Unpacks all pending input. A file may be several gzip streams, and may be padded with zeros. */
-static int unpack_pending(z_stream *stream, int status, FILE *output) {
+static int unpack_pending(z_stream *stream, int status, struct allowance *allowance, FILE *output) {
     uint8_t block[BLOCK_SIZE];
     do {
         if (status == Z_STREAM_END && (!stream->avail_in || !*stream->next_in))
@@ -20,6 +20,8 @@ static int unpack_pending(z_stream *stream, int status, FILE *output) {
         stream->next_out = block;
         stream->avail_out = sizeof block;
         status = inflate(stream, Z_NO_FLUSH);
+        if (!allowance_take(allowance, sizeof block - stream->avail_out))
+            return Z_MEM_ERROR;
         fwrite(block, 1, sizeof block - stream->avail_out, output);
     } while ((status == Z_OK || status == Z_STREAM_END) && !ferror(output));
     return status == Z_BUF_ERROR ? Z_OK : status;
@@ -34,9 +36,11 @@ static bool unpack(FILE *input, const struct import_options *options, FILE *outp
            !ferror(input)) {
         stream.avail_in = (uInt)fread(block, 1, sizeof block, input);
         stream.next_in = block;
-        status = unpack_pending(&stream, status, output);
+        status = unpack_pending(&stream, status, options->allowance, output);
     }
     inflateEnd(&stream);
+    if (!allowance_check(options->allowance, error))
+        return false;
     if (ferror(input) || ferror(output) || fflush(output) != 0)
         return error_system(error, errno, "cannot unpack it");
     return status == Z_STREAM_END ||

@@ -2,6 +2,7 @@
 
 #include "import/gzip.h"
 #include "os/file.h"
+#include "os/file_facts.h"
 #include "profile/format.h"
 
 #include <errno.h>
@@ -49,14 +50,32 @@ static bool convert(FILE **file, const struct importer *importer,
     return converted;
 }
 
-FILE *import_as_recording(FILE *input, const char *name, const struct import_options *options,
+static uint64_t size_of(FILE *file) {
+    return file_facts_of(fileno(file)).size;
+}
+
+/* A recording is compressed already, and gets an allowance of its own by its size. So that the two
+ * do not multiply, gzip may have made it only a little smaller. */
+static bool unpack(FILE **file, struct buffer *head, const struct import_options *options,
+                   struct error *error) {
+    if (!convert(file, &gzip_unpacker, options, error) || !read_head(*file, head, error))
+        return false;
+    if (is_recording(head))
+        allowance_take(options->allowance, size_of(*file) * (ALLOWANCE_RATIO / 4));
+    return allowance_check(options->allowance, error);
+}
+
+FILE *import_as_recording(FILE *input, const char *name, const struct import_options *given,
                           struct error *error) {
+    struct allowance allowance = allowance_for(size_of(input));
+    struct import_options options = *given;
+    options.allowance = &allowance;
     struct buffer head = {0};
     bool good = read_head(input, &head, error);
     if (good && gzip_unpacker.recognises(cursor_over(head.items, head.count)))
-        good = convert(&input, &gzip_unpacker, options, error) && read_head(input, &head, error);
+        good = unpack(&input, &head, &options, error);
     if (good && !is_recording(&head))
-        good = convert(&input, importer_for(&head, options, error), options, error) &&
+        good = convert(&input, importer_for(&head, &options, error), &options, error) &&
                read_head(input, &head, error);
     vec_free(&head);
     if (good)

@@ -2,17 +2,20 @@
 #ifndef PERCH_IMPORT_IMPORTER_H
 #define PERCH_IMPORT_IMPORTER_H
 
+#include "base/allowance.h"
 #include "base/cursor.h"
-#include "base/error.h"
 
 #include <stdio.h>
 
 enum { IMPORT_HEAD_SIZE = 64 * 1024 };
+/* What the writer keeps for each, to be taken from the allowance. */
+enum { IMPORT_STACK_COST = 32, IMPORT_FRAME_COST = 256 };
 
 #define UNKNOWN_FORMAT "not a perch recording, perf.data, pprof or folded stacks"
 
 struct import_options {
-    const char *image; /* the firmware's ELF file or linker map, or NULL */
+    const char *image;           /* the firmware's ELF file or linker map, or NULL */
+    struct allowance *allowance; /* of the file as it was given; import_as_recording sets it */
 };
 
 struct importer {

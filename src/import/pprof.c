@@ -3,16 +3,36 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "import/importer.h"
 #include "import/protobuf_shape.h"
+#include "profile/format.h"
 
 #include <errno.h>
 
 #define SIZE_LIMIT (1024 * MIB)
 
-enum { TYPE_LIMIT = 256 };
+enum { TYPE_LIMIT = 256, ALLOCATION_COST = 16 };
 
-static Pprof__Profile *read_profile(FILE *input, struct error *error) {
+/* An empty message is two bytes in the file, and a hundred in memory. */
+static void *allocate(void *allowance, size_t size) {
+    return allowance_take(allowance, size + ALLOCATION_COST) ? xmalloc(size) : NULL;
+}
+
+static void release(void *allowance, void *memory) {
+    free(memory);
+}
+
+static Pprof__Profile *unpack(const struct buffer *bytes, struct allowance *allowance,
+                              struct error *error) {
+    Pprof__Profile *profile = pprof__profile__unpack(
+        &(ProtobufCAllocator){allocate, release, allowance}, bytes->count, bytes->items);
+    if (!profile && allowance_check(allowance, error))
+        error_fill(error, 0, false, "the pprof profile is damaged or cut short");
+    for (size_t i = 0; profile && i < profile->n_texts; i++)
+        profile->texts[i][strnlen(profile->texts[i], STRING_SIZE_LIMIT)] = '\0';
+    return profile;
+}
+
+static Pprof__Profile *read_profile(FILE *input, struct allowance *allowance, struct error *error) {
     struct buffer bytes = {0};
     while (!feof(input) && !ferror(input) && bytes.count < SIZE_LIMIT) {
         vec_reserve(&bytes, bytes.count + MIB);
@@ -23,8 +43,8 @@ static Pprof__Profile *read_profile(FILE *input, struct error *error) {
         error_fill(error, errno, false, "cannot read it");
     else if (!feof(input))
         error_fill(error, 0, false, "the pprof profile is larger than 1 GB");
-    else if (!(profile = pprof__profile__unpack(NULL, bytes.count, bytes.items)))
-        error_fill(error, 0, false, "the pprof profile is damaged or cut short");
+    else
+        profile = unpack(&bytes, allowance, error);
     vec_free(&bytes);
     return profile;
 }
@@ -91,6 +111,7 @@ static bool add_sample(struct pprof_stacks *stacks, const pprof_event_vec *event
         read_label(profile, from->labels[i], &thread, &sample);
     if (!thread.name)
         thread.name = thread.process_name;
+    allowance_take(stacks->allowance, strlen(thread.name) + strlen(thread.process_name));
     sample.thread = writer_thread(stacks->writer, &thread);
     if (!pprof_stacks_add(stacks, from, &sample, error))
         return false;
@@ -105,11 +126,12 @@ static bool add_sample(struct pprof_stacks *stacks, const pprof_event_vec *event
     return true;
 }
 
-static bool write_profile(const Pprof__Profile *profile, FILE *output, struct error *error) {
+static bool write_profile(const Pprof__Profile *profile, struct allowance *allowance, FILE *output,
+                          struct error *error) {
     struct writer *writer = writer_new(output, 0, (uint64_t)MAX_OF(profile->time_nanos, 0));
     writer_set_property(writer, PROPERTY_SAMPLER, "pprof");
     writer_set_property(writer, PROPERTY_COMMAND, main_program(profile));
-    struct pprof_stacks stacks = pprof_stacks_begin(profile, writer);
+    struct pprof_stacks stacks = pprof_stacks_begin(profile, writer, allowance);
     pprof_event_vec events = {0};
     pprof_add_events(profile, stacks.has_kernel ? 0 : EVENT_USER_ONLY, writer, &events);
     bool written = true;
@@ -124,10 +146,11 @@ static bool write_profile(const Pprof__Profile *profile, FILE *output, struct er
 
 static bool import_pprof(FILE *input, const struct import_options *options, FILE *output,
                          struct error *error) {
-    Pprof__Profile *profile = read_profile(input, error);
+    Pprof__Profile *profile = read_profile(input, options->allowance, error);
     if (!profile)
         return false;
-    bool written = check_profile(profile, error) && write_profile(profile, output, error);
+    bool written =
+        check_profile(profile, error) && write_profile(profile, options->allowance, output, error);
     pprof__profile__free_unpacked(profile, NULL);
     return written;
 }

@@ -2,8 +2,10 @@
 #ifndef PERCH_IMPORT_PPROF_H
 #define PERCH_IMPORT_PPROF_H
 
+#include "base/arena.h"
 #include "base/map.h"
 #include "base/vec.h"
+#include "import/importer.h"
 #include "profile/writer.h"
 
 #include <pprof.pb-c.h>
@@ -35,12 +37,17 @@ uint64_t pprof_observations(const Pprof__Profile *profile, const struct pprof_ev
 struct pprof_stacks {
     const Pprof__Profile *profile;
     struct writer *writer;
+    struct allowance *allowance;
     struct map mappings, locations, functions; /* by their ids */
     struct map objects, frames;                /* the recording's ids + 1 */
+    struct map demangled;                      /* by the address of a text */
+    struct arena names;
+    uint32_t stack_count;
     bool has_kernel;
 };
 
-struct pprof_stacks pprof_stacks_begin(const Pprof__Profile *profile, struct writer *writer);
+struct pprof_stacks pprof_stacks_begin(const Pprof__Profile *profile, struct writer *writer,
+                                       struct allowance *allowance);
 /* Fills in the stack and the mode. */
 bool pprof_stacks_add(struct pprof_stacks *stacks, const Pprof__Sample *from,
                       struct profile_sample *sample, struct error *error);

@@ -14,8 +14,9 @@ static enum code_kind kind_of(const Pprof__Profile *profile, const Pprof__Mappin
     return text_equal(path, "[jit]") ? CODE_JIT : CODE_NATIVE;
 }
 
-struct pprof_stacks pprof_stacks_begin(const Pprof__Profile *profile, struct writer *writer) {
-    struct pprof_stacks stacks = {profile, writer};
+struct pprof_stacks pprof_stacks_begin(const Pprof__Profile *profile, struct writer *writer,
+                                       struct allowance *allowance) {
+    struct pprof_stacks stacks = {profile, writer, allowance};
     for (size_t i = 0; i < profile->n_mappings; i++) {
         map_put_pointer(&stacks.mappings, profile->mappings[i]->id, profile->mappings[i]);
         stacks.has_kernel |= kind_of(profile, profile->mappings[i]) == CODE_KERNEL;
@@ -39,6 +40,7 @@ static uint32_t object_of(struct pprof_stacks *stacks, const Pprof__Mapping *map
             text_starts_with(object.path, "[kernel") ? "[kernel]" : path_basename(object.path);
         object.build_id = pprof_text(stacks->profile, mapping->build_id_text);
     }
+    allowance_take(stacks->allowance, mapping ? strlen(object.path) + strlen(object.build_id) : 0);
     uint32_t id = writer_add_object(stacks->writer, &object);
     map_put(&stacks->objects, key, (uint64_t)id + 1);
     return id;
@@ -49,7 +51,7 @@ static struct profile_location location_of(const struct pprof_stacks *stacks,
                                            const Pprof__Line *line) {
     const Pprof__Function *function = map_get_pointer(&stacks->functions, line->function_id);
     if (!function)
-        return (struct profile_location){{""}};
+        return (struct profile_location){{""}, ""};
     const char *name = pprof_text(stacks->profile, function->name_text);
     return (struct profile_location){
         {*name ? name : pprof_text(stacks->profile, function->system_name_text)},
@@ -57,18 +59,26 @@ static struct profile_location location_of(const struct pprof_stacks *stacks,
         line->line > 0 && line->line <= UINT32_MAX ? (uint32_t)line->line : 0};
 }
 
+static const char *demangled(struct pprof_stacks *stacks, const char *text) {
+    const char *name = map_get_pointer(&stacks->demangled, (uintptr_t)text);
+    if (!name) {
+        name = demangle(&stacks->names, text);
+        map_put_pointer(&stacks->demangled, (uintptr_t)text, name);
+    }
+    return name;
+}
+
 static void name_frame(struct pprof_stacks *stacks, uint32_t frame, const Pprof__Location *from) {
     VEC(struct profile_location) locations = {0};
-    struct arena names = {0};
-    for (size_t i = 0; i < from->n_lines; i++) {
+    for (size_t i = 0; i < from->n_lines && !stacks->allowance->is_spent; i++) {
         struct profile_location location = location_of(stacks, from->lines[i]);
-        location.function.name = demangle(&names, location.function.name);
+        location.function.name = demangled(stacks, location.function.name);
+        allowance_take(stacks->allowance, strlen(location.function.name) + strlen(location.file));
         if (*location.function.name)
             vec_push(&locations, location);
     }
     writer_name_frame(stacks->writer, frame, locations.items, locations.count);
     vec_free(&locations);
-    arena_free(&names);
 }
 
 static uint32_t frame_of(struct pprof_stacks *stacks, const Pprof__Location *location) {
@@ -84,7 +94,8 @@ static uint32_t frame_of(struct pprof_stacks *stacks, const Pprof__Location *loc
         writer_frame(stacks->writer, object_of(stacks, mapping, false), offset, &is_new);
     if (!is_new && location->n_lines)
         frame = writer_frame(stacks->writer, object_of(stacks, mapping, true), location->id, NULL);
-    name_frame(stacks, frame, location);
+    if (allowance_take(stacks->allowance, IMPORT_FRAME_COST))
+        name_frame(stacks, frame, location);
     map_put(&stacks->frames, location->id, (uint64_t)frame + 1);
     return frame;
 }
@@ -112,7 +123,10 @@ bool pprof_stacks_add(struct pprof_stacks *stacks, const Pprof__Sample *from,
     if (location && kind_of(stacks->profile, map_get_pointer(&stacks->mappings,
                                                              location->mapping_id)) == CODE_KERNEL)
         sample->mode = MODE_SYSTEM;
-    return true;
+    uint64_t new_stacks = sample->stack - MIN_OF(sample->stack, stacks->stack_count);
+    stacks->stack_count += (uint32_t)new_stacks;
+    allowance_take(stacks->allowance, new_stacks * IMPORT_STACK_COST);
+    return allowance_check(stacks->allowance, error);
 }
 
 void pprof_stacks_free(struct pprof_stacks *stacks) {
@@ -121,4 +135,6 @@ void pprof_stacks_free(struct pprof_stacks *stacks) {
     map_free(&stacks->functions);
     map_free(&stacks->objects);
     map_free(&stacks->frames);
+    map_free(&stacks->demangled);
+    arena_free(&stacks->names);
 }

@@ -67,8 +67,10 @@ static void append_utf16(struct buffer *line, uint32_t unit, uint32_t *high) {
 /* Files that were joined have a mark at the start of each. */
 static void drop_marks(struct buffer *line) {
     const size_t size = sizeof UTF8_MARK - 1;
-    while (line->count >= size && !memcmp(line->items, UTF8_MARK, size))
-        vec_remove(line, 0, size);
+    size_t marks = 0;
+    while (line->count - marks >= size && !memcmp(line->items + marks, UTF8_MARK, size))
+        marks += size;
+    vec_remove(line, 0, marks);
     if (line->count == 1 && line->items[0] == END_OF_DOS_TEXT)
         line->count = 0;
 }

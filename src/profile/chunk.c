@@ -71,11 +71,24 @@ void chunk_encoder_free(struct chunk_encoder *encoder) {
     free(encoder);
 }
 
+/* A file's header is as long as a chunk's. */
+static bool is_file_header(const uint8_t *header) {
+    struct cursor fields = cursor_over(header + FORMAT_MAGIC_SIZE, 8);
+    uint32_t version = cursor_u32(&fields);
+    return !memcmp(header, FORMAT_MAGIC, FORMAT_MAGIC_SIZE) && version &&
+           version <= FORMAT_VERSION && cursor_u32(&fields) == checksum(header, NULL);
+}
+
 enum chunk_status chunk_read(struct chunk *chunk, FILE *file) {
     uint8_t header[CHUNK_HEADER_SIZE];
     size_t size = fread(header, 1, sizeof header, file);
     if (size < sizeof header)
         return size ? CHUNK_TORN : CHUNK_NO_MORE;
+    if (is_file_header(header)) {
+        chunk->type = CHUNK_NEXT_FILE;
+        chunk->stored.count = chunk->body_size = 0;
+        return CHUNK_READ;
+    }
     struct cursor fields = cursor_over(header, size);
     chunk->type = cursor_u32(&fields);
     uint32_t stored_size = cursor_u32(&fields);

@@ -3,7 +3,8 @@
 #include "profile/source.h"
 #include "profile/table.h"
 
-enum { EVENT_LIMIT = 4096, NOTE_LIMIT = 1000 };
+/* Costs are about the bytes that a row takes here and in the analysis. */
+enum { NOTE_LIMIT = 1000, PLACE_COST = 64 };
 
 struct reading {
     struct profile *profile;
@@ -19,10 +20,17 @@ static uint64_t delta(struct reading *reading, int column) {
     return table_get_delta(&reading->table, column);
 }
 
+static void charge(struct reading *reading, uint64_t amount) {
+    reading->table.invalid |= !allowance_take(&reading->profile->allowance, amount);
+}
+
+/* Each use is charged, as views copy and compare a name once for each row that has it. */
 static const char *string(struct reading *reading, uint64_t id) {
     const text_vec *strings = &reading->ids->strings;
     id = table_check(&reading->table, id, strings->count + 1);
-    return id ? strings->items[id - 1] : "";
+    const char *found = id ? strings->items[id - 1] : "";
+    charge(reading, strlen(found));
+    return found;
 }
 
 static const char *text(struct reading *reading, int column) {
@@ -59,12 +67,10 @@ static void read_string(struct reading *reading) {
     vec_push(&reading->ids->strings, copy);
 }
 
-static void add_note(text_vec *notes, const char *note) {
-    vec_each (known, notes)
-        if (text_equal(*known, note))
-            return;
-    if (notes->count < NOTE_LIMIT)
-        vec_push(notes, note);
+static void add_note(struct profile *profile, const char *note) {
+    size_t known = profile->notes.count;
+    if (known < NOTE_LIMIT && intern_text(&profile->known_notes, note) > known)
+        vec_push(&profile->notes, note);
 }
 
 static void read_property(struct reading *reading) {
@@ -73,21 +79,20 @@ static void read_property(struct reading *reading) {
     if (!row_is_good(reading))
         return;
     if (text_equal(property.key, PROPERTY_NOTE))
-        add_note(&reading->profile->notes, property.value);
+        add_note(reading->profile, property.value);
     else
         vec_push(&segment(reading)->properties, property);
 }
 
-static bool same_event(const struct profile_event *a, const struct profile_event *b) {
-    return text_equal(a->name, b->name) && a->unit == b->unit && a->flags == b->flags &&
-           a->period == b->period && text_equal(a->format, b->format);
-}
-
-static bool segment_has_event(const struct segment_ids *ids, size_t event) {
-    vec_each (known, &ids->events)
-        if (*known == event)
-            return true;
-    return false;
+/* Equal events of different segments are one event; those of one segment stay apart. */
+static uint64_t event_key(struct reading *reading, const struct profile_event *event) {
+    struct intern_table *kinds = &reading->profile->event_kinds;
+    const uint64_t parts[] = {intern_text(kinds, event->name), intern_text(kinds, event->format),
+                              event->unit, event->flags, event->period};
+    uint32_t kind = intern_bytes(kinds, parts, sizeof parts);
+    uint64_t count = map_get(&reading->ids->events_of_kind, kind) + 1;
+    map_put(&reading->ids->events_of_kind, kind, count);
+    return map_pair(kind, (uint32_t)count);
 }
 
 static void read_event(struct reading *reading) {
@@ -100,16 +105,16 @@ static void read_event(struct reading *reading) {
         .frequency = number(reading, EVENTS_FREQUENCY),
         .format = text(reading, EVENTS_FORMAT),
     };
-    size_t id = 0;
-    while (id < profile->events.count && !(same_event(&profile->events.items[id], &event) &&
-                                           !segment_has_event(reading->ids, id)))
-        id++;
-    table_check(&reading->table, id, EVENT_LIMIT);
+    uint64_t key = event_key(reading, &event), known = map_get(&profile->event_ids, key);
+    uint32_t id = table_check(&reading->table, known ? known - 1 : profile->events.count,
+                              PROFILE_EVENT_LIMIT);
     if (!row_is_good(reading))
         return;
-    if (id == profile->events.count)
+    if (!known) {
         vec_push(&profile->events, event);
-    vec_push(&reading->ids->events, (uint32_t)id);
+        map_put(&profile->event_ids, key, id + 1);
+    }
+    vec_push(&reading->ids->events, id);
 }
 
 static void read_tally(struct reading *reading) {
@@ -190,6 +195,7 @@ static void read_name(struct reading *reading) {
     uint32_t frame = id_in(reading, reading->ids->frames, delta(reading, NAMES_FRAME));
     size_t most = MIN_OF(reading->table.columns[NAMES_FUNCTION].left, (size_t)INLINE_DEPTH_LIMIT);
     uint32_t count = table_check(&reading->table, number(reading, NAMES_COUNT), most + 1);
+    charge(reading, (uint64_t)count * PLACE_COST);
     struct profile_place *places = arena_alloc(&reading->profile->arena, count * sizeof *places);
     for (uint32_t i = 0; i < count; i++)
         places[i] = (struct profile_place){
@@ -241,23 +247,26 @@ static void read_clock(struct reading *reading) {
 }
 
 bool dictionary_read(struct profile *profile, struct segment_ids *ids, struct cursor body) {
-    static void (*const row_readers[])(struct reading *) = {
-        [TABLE_STRINGS] = read_string, [TABLE_PROPERTIES] = read_property,
-        [TABLE_EVENTS] = read_event,   [TABLE_TALLIES] = read_tally,
-        [TABLE_THREADS] = read_thread, [TABLE_OBJECTS] = read_object,
-        [TABLE_CODE] = read_code,      [TABLE_FUNCTIONS] = read_function,
-        [TABLE_FRAMES] = read_frame,   [TABLE_NAMES] = read_name,
-        [TABLE_STACKS] = read_stack,   [TABLE_CLOCK] = read_clock,
+    static const struct {
+        void (*read)(struct reading *);
+        uint64_t cost;
+    } row_readers[] = {
+        [TABLE_STRINGS] = {read_string, 32},  [TABLE_PROPERTIES] = {read_property, 32},
+        [TABLE_EVENTS] = {read_event, 128},   [TABLE_TALLIES] = {read_tally, 0},
+        [TABLE_THREADS] = {read_thread, 128}, [TABLE_OBJECTS] = {read_object, 128},
+        [TABLE_CODE] = {read_code, 16},       [TABLE_FUNCTIONS] = {read_function, 128},
+        [TABLE_FRAMES] = {read_frame, 128},   [TABLE_NAMES] = {read_name, 0},
+        [TABLE_STACKS] = {read_stack, 16},    [TABLE_CLOCK] = {read_clock, 0},
     };
     struct reading reading = {profile, ids};
     while (table_next(&body, &reading.table)) {
         if (reading.table.id >= COUNT_OF(row_readers))
             continue;
-        for (uint64_t row = 0; row < reading.table.rows; row++) {
-            row_readers[reading.table.id](&reading);
-            if (!row_is_good(&reading))
-                return false;
-        }
+        charge(&reading, reading.table.rows * row_readers[reading.table.id].cost);
+        for (uint64_t row = 0; row < reading.table.rows && row_is_good(&reading); row++)
+            row_readers[reading.table.id].read(&reading);
+        if (!row_is_good(&reading))
+            return false;
     }
     return !body.failed;
 }

@@ -18,6 +18,7 @@ enum {
     CODE_SIZE_LIMIT = 16 << 20,
     PAYLOAD_SIZE_LIMIT = 64 << 10,
     INLINE_DEPTH_LIMIT = 256,
+    PROFILE_EVENT_LIMIT = 4096,
     STACK_DEPTH_LIMIT = 70000, /* the deepest walk, with room for the kernel's frames */
 };
 
@@ -26,6 +27,7 @@ enum chunk_type {
     CHUNK_DICTIONARY = CHUNK_TYPE('D', 'I', 'C', 'T'),
     CHUNK_SAMPLES = CHUNK_TYPE('S', 'A', 'M', 'P'),
     CHUNK_END = CHUNK_TYPE('E', 'N', 'D', '.'),
+    CHUNK_NEXT_FILE = 0, /* never stored: the header of a recording that was joined on */
 };
 
 enum table_id {

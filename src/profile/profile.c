@@ -6,15 +6,26 @@
 #include <errno.h>
 #include <inttypes.h>
 
+/* Samples are streamed, but a few bytes of them can each make a cell of the analysis. */
+enum { SAMPLE_BYTE_COST = 4 };
+enum { INLINED_CALL_COST = 32 };
+
 struct profile *profile_new(void) {
     struct profile *profile = xcalloc(1, sizeof *profile);
+    profile->allowance = allowance_for(0);
     vec_push(&profile->stacks, (struct profile_stack){0});
     return profile;
 }
 
+static void end_segment(struct profile_source *source) {
+    if (!source->segments.count)
+        return;
+    vec_free(&vec_last(&source->segments).strings);
+    map_free(&vec_last(&source->segments).events_of_kind);
+}
+
 static void begin_segment(struct profile *profile, struct profile_source *source) {
-    if (source->segments.count)
-        vec_free(&vec_last(&source->segments).strings);
+    end_segment(source);
     struct segment_ids ids = {
         .segment = (uint32_t)profile->segments.count,
         .threads = {(uint32_t)profile->threads.count},
@@ -29,11 +40,13 @@ static void begin_segment(struct profile *profile, struct profile_source *source
 
 static bool take_chunk(struct profile *profile, struct profile_source *source,
                        struct chunk *chunk) {
+    allowance_grow(&profile->allowance, CHUNK_HEADER_SIZE + chunk->stored.count);
     if (chunk->type == CHUNK_SEGMENT)
         begin_segment(profile, source);
     if (chunk->type != CHUNK_DICTIONARY && chunk->type != CHUNK_SAMPLES)
         return true;
-    if (!source->segments.count)
+    uint64_t cost = chunk->type == CHUNK_SAMPLES ? SAMPLE_BYTE_COST : 1;
+    if (!source->segments.count || !allowance_take(&profile->allowance, cost * chunk->body_size))
         return false;
     return chunk->type == CHUNK_SAMPLES ||
            (chunk_inflate(chunk) &&
@@ -49,10 +62,16 @@ void source_mark_damaged(struct profile *profile, struct profile_source *source,
                           source->name, offset));
 }
 
+/* A later version may put chunks of its own after the end. */
+static bool is_known(enum chunk_type type) {
+    return type == CHUNK_SEGMENT || type == CHUNK_DICTIONARY || type == CHUNK_SAMPLES ||
+           type == CHUNK_END || type == CHUNK_NEXT_FILE;
+}
+
 static void read_dictionaries(struct profile *profile, struct profile_source *source) {
     struct chunk chunk = {0};
     enum chunk_status status;
-    bool ended = false;
+    bool ended = false, lacks_end = false;
     source->usable_size = FILE_HEADER_SIZE;
     while ((status = chunk_read(&chunk, source->file)) == CHUNK_READ) {
         if (!take_chunk(profile, source, &chunk)) {
@@ -60,12 +79,14 @@ static void read_dictionaries(struct profile *profile, struct profile_source *so
             break;
         }
         source->usable_size += CHUNK_HEADER_SIZE + chunk.stored.count;
-        ended = chunk.type == CHUNK_END;
+        lacks_end |= chunk.type == CHUNK_NEXT_FILE && !ended;
+        ended = is_known(chunk.type) ? chunk.type == CHUNK_END : ended;
     }
+    end_segment(source);
     chunk_free(&chunk);
     if (status == CHUNK_DAMAGED || (ended && status == CHUNK_TORN))
         source_mark_damaged(profile, source, source->usable_size);
-    else if (!ended)
+    else if (!ended || lacks_end)
         vec_push(&profile->damage,
                  arena_printf(&profile->arena,
                               "%s is cut short, or still being recorded: showing what it holds",
@@ -80,18 +101,27 @@ static void name_by_offset(struct profile *profile, struct profile_frame *frame)
             arena_printf(&profile->arena, "%.255s+0x%" PRIx64, object->name, frame->offset);
         function.flags = FUNCTION_UNNAMED;
     }
+    allowance_take(&profile->allowance, sizeof function + strlen(function.name));
     struct profile_place place = {.function = (uint32_t)profile->functions.count, .file = ""};
     vec_push(&profile->functions, function);
     frame->places = arena_copy(&profile->arena, &place, sizeof place);
     frame->place_count = 1;
 }
 
+/* Views make a node of each inlined call of each stack. */
+static void charge_inlined_calls(struct profile *profile, struct id_range stacks) {
+    uint64_t calls = 0;
+    for (uint32_t id = stacks.first; id < stacks.first + stacks.count; id++)
+        calls += MAX_OF(profile->frames.items[profile->stacks.items[id].frame].place_count, 1U) - 1;
+    allowance_take(&profile->allowance, calls * INLINED_CALL_COST);
+}
+
 static void complete(struct profile *profile, struct profile_source *source) {
     vec_each (ids, &source->segments) {
-        vec_free(&ids->strings);
-        for (uint32_t i = 0; i < ids->frames.count; i++)
+        for (uint32_t i = 0; i < ids->frames.count && !profile->allowance.is_spent; i++)
             if (!profile->frames.items[ids->frames.first + i].place_count)
                 name_by_offset(profile, &profile->frames.items[ids->frames.first + i]);
+        charge_inlined_calls(profile, ids->stacks);
         const struct profile_segment *segment = &profile->segments.items[ids->segment];
         if (segment->start && (!profile->start || segment->start < profile->start))
             profile->start = segment->start;
@@ -111,7 +141,7 @@ bool profile_add(struct profile *profile, FILE *file, const char *name, struct e
     read_dictionaries(profile, &source);
     complete(profile, &source);
     vec_push(&profile->sources, source);
-    return true;
+    return allowance_check(&profile->allowance, error) || error_prefix(error, "%s", name);
 }
 
 void profile_free(struct profile *profile) {
@@ -135,6 +165,9 @@ void profile_free(struct profile *profile) {
     vec_free(&profile->stacks);
     vec_free(&profile->notes);
     vec_free(&profile->damage);
+    intern_table_free(&profile->known_notes);
+    intern_table_free(&profile->event_kinds);
+    map_free(&profile->event_ids);
     arena_free(&profile->arena);
     free(profile);
 }

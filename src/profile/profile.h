@@ -5,9 +5,8 @@
 #ifndef PERCH_PROFILE_PROFILE_H
 #define PERCH_PROFILE_PROFILE_H
 
-#include "base/arena.h"
-#include "base/error.h"
-#include "base/vec.h"
+#include "base/allowance.h"
+#include "base/intern.h"
 #include "profile/model.h"
 
 #include <stdio.h>
@@ -59,11 +58,15 @@ struct profile {
 
     struct arena arena;
     VEC(struct profile_source) sources;
+    struct allowance allowance;
+    struct intern_table known_notes, event_kinds;
+    struct map event_ids; /* + 1, by kind and by which of a segment's events of that kind it is */
 };
 
 struct profile *profile_new(void);
 /* Adds a recording, read up to its first torn or damaged chunk. `file` must be seekable, and is the
- * profile's to close from here on, also on failure. `name` is for messages. */
+ * profile's to close from here on, also on failure, after which the profile can only be freed.
+ * `name` is for messages. */
 bool profile_add(struct profile *profile, FILE *file, const char *name, struct error *error);
 /* For after the last recording: times from other hosts and boots are made to agree by the time of
  * day. */

@@ -15,7 +15,9 @@ struct segment_ids {
     u32_vec events;
     struct id_range threads, objects, functions, frames, stacks;
     uint32_t frames_stacked;
-    text_vec strings; /* only while its dictionaries are read */
+    /* Only while its dictionaries are read. */
+    text_vec strings;
+    struct map events_of_kind;
 };
 
 struct profile_source {
@@ -25,7 +27,8 @@ struct profile_source {
     VEC(struct segment_ids) segments;
 };
 
-/* Adds the tables of a dictionary chunk. False at a row that makes no sense; earlier rows stay. */
+/* Adds the tables of a dictionary chunk. False at a row that makes no sense or spends the
+ * profile's allowance; earlier rows stay. */
 bool dictionary_read(struct profile *profile, struct segment_ids *ids, struct cursor body);
 
 /* Notes that the file is of no use from `offset` on. */

@@ -229,9 +229,20 @@ static bool append_gzipped(struct buffer *out, const uint8_t *bytes, size_t size
     return whole;
 }
 
+/* The format spells each stack out, and it is built in memory. */
+static bool check_size(const struct profile *profile, const struct selection *selection,
+                       struct error *error) {
+    struct allowance allowance = allowance_for(profile->size);
+    vec_each (cell, &selection->cells)
+        allowance_take(&allowance, profile->stacks.items[cell->stack].depth * sizeof(uint64_t));
+    return allowance_check(&allowance, error) || error_prefix(error, "the recording as pprof");
+}
+
 bool append_pprof(struct buffer *out, const struct analysis *analysis,
                   const struct selection *selection, const struct pprof_style *style,
                   struct error *error) {
+    if (!check_size(analysis->profile, selection, error))
+        return false;
     struct builder builder = {analysis, selection, style};
     Pprof__Profile profile = build_profile(&builder);
     size_t size = pprof__profile__get_packed_size(&profile);

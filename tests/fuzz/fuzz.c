@@ -14,9 +14,9 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
     return 0;
 }
 
-/* libelf loses a table of names that it has read from a damaged file. */
+/* These lose a little of what they have read from damaged input. */
 const char *__lsan_default_suppressions(void) { // NOLINT(*-reserved-identifier)
-    return "leak:libelf.so";
+    return "leak:libelf.so\nleak:libtraceevent.so";
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -116,7 +116,8 @@ void fuzz_import(const struct importer *importer, struct cursor input, const cha
     importer->recognises(cursor_over(input.next, MIN_OF(input.left, (size_t)IMPORT_HEAD_SIZE)));
     FILE *source = fuzz_file(input), *output = fuzz_file((struct cursor){0});
     struct error error = {0};
-    if (importer->run(source, &(struct import_options){.image = image}, output, &error)) {
+    struct allowance allowance = allowance_for(input.left);
+    if (importer->run(source, &(struct import_options){image, &allowance}, output, &error)) {
         check_recording(output);
     } else {
         check(*error.message);

@@ -8,6 +8,7 @@ import zlib
 from pathlib import Path
 
 from support import firmware, perf_file, synthetic
+from support.protobuf import message
 from support.synthetic import MS, Frame, Segment, kernel, truncated, uleb
 
 PART = b"\xfa\xce\xb0\x0c"
@@ -70,13 +71,6 @@ def folded(folder):
     text = "# c\nmain;a b;c_[i];read_[k] 12\r\n[truncated];f_[j] 0.5\n 3\nmain;\U0001f41f 1e2 4\n"
     yield from (text.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-be"))
     yield gzip.compress(text.encode(), mtime=0) * 2
-
-
-def message(*fields):
-    """Pairs of a field's number and a number or bytes."""
-    return b"".join(
-        uleb(number << 3) + uleb(value) if isinstance(value, int)
-        else uleb(number << 3 | 2) + uleb(len(value)) + value for number, value in fields)
 
 
 def pprof(folder):

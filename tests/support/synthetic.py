@@ -82,8 +82,8 @@ def table(number, rows):
     return out
 
 
-def chunk(kind, body=b""):
-    stored = zlib.compress(body, 1)[2:-4] if body else b""
+def chunk(kind, body=b"", level=1):
+    stored = zlib.compress(body, level)[2:-4] if body else b""
     header = kind + struct.pack("<II", len(stored), len(body))
     return header + struct.pack("<I", zlib.crc32(header + stored)) + stored
 

@@ -19,20 +19,11 @@ static void add_function(struct linker_map *map, const struct listed *symbol, ui
 static void add_open_ended(struct linker_map *map, const struct listed *symbol, uint64_t end,
                            const char *file) {
     add(&map->files, symbol, end,
-        arena_printf(&map->names, "%s from %s", file, demangle(&map->names, symbol->name)));
+        arena_printf(&map->names, "%.255s from %s", file, demangle(&map->names, symbol->name)));
 }
 
 static int by_start(const void *a, const void *b) {
     return ORDER_OF(((const struct listed *)a)->start, ((const struct listed *)b)->start);
-}
-
-/* Where the next of the sorted entries after `entry` starts, or `otherwise`. */
-static uint64_t next_start(const struct listed *entry, const struct listed *end,
-                           uint64_t otherwise) {
-    for (const struct listed *next = entry + 1; next < end; next++)
-        if (next->start > entry->start)
-            return next->start;
-    return otherwise;
 }
 
 /* The function that -ffunction-sections named this section after, or NULL. */
@@ -110,34 +101,37 @@ static bool looks_like_label(const char *name) {
     return false;
 }
 
-static bool has_better_alias(const struct listed *symbol, const struct listed *first,
-                             const struct listed *end) {
-    const struct listed *alias = symbol;
-    while (alias > first && alias[-1].start == symbol->start)
-        alias--;
-    for (; alias < end && alias->start == symbol->start; alias++)
-        if (alias->kind == LISTED_SYMBOL &&
-            (alias->size || (looks_like_label(symbol->name) && !looks_like_label(alias->name))))
-            return true;
-    return false;
+/* The entries from `first` to `end` have one address. A symbol without a size reaches to `next`, if
+ * static ones are listed too, and yields to an alias that tells more. */
+static void add_aliases(struct linker_map *map, const struct listed *first,
+                        const struct listed *end, uint64_t next, bool has_locals) {
+    bool has_size = false, has_function = false;
+    for (const struct listed *alias = first; alias < end; alias++) {
+        has_size |= alias->kind == LISTED_SYMBOL && alias->size;
+        has_function |= alias->kind == LISTED_SYMBOL && !looks_like_label(alias->name);
+    }
+    for (const struct listed *symbol = first; symbol < end; symbol++) {
+        if (symbol->kind != LISTED_SYMBOL ||
+            (!symbol->size && (has_size || (has_function && looks_like_label(symbol->name)))))
+            continue;
+        if (symbol->size)
+            add_function(map, symbol, symbol->start + symbol->size);
+        else if (has_locals)
+            add_function(map, symbol, next);
+        else
+            add_open_ended(map, symbol, next, "code");
+    }
 }
 
-/* Without sizes, a function ends at the next symbol, if static ones are listed too. */
 static void add_nm_symbols(struct linker_map *map, struct listed *first, struct listed *end) {
     bool has_locals = false;
     qsort(first, (size_t)(end - first), sizeof *first, by_start);
     for (const struct listed *entry = first; entry < end; entry++)
         has_locals |= entry->is_local;
-    for (const struct listed *symbol = first; symbol < end; symbol++) {
-        if (symbol->kind != LISTED_SYMBOL ||
-            (!symbol->size && has_better_alias(symbol, first, end)))
-            continue;
-        if (symbol->size)
-            add_function(map, symbol, symbol->start + symbol->size);
-        else if (has_locals)
-            add_function(map, symbol, next_start(symbol, end, 0));
-        else
-            add_open_ended(map, symbol, next_start(symbol, end, 0), "code");
+    for (struct listed *next = first; first < end; first = next) {
+        while (next < end && next->start == first->start)
+            next++;
+        add_aliases(map, first, next, next < end ? next->start : 0, has_locals);
     }
 }
 

@@ -3,16 +3,20 @@
 #include "base/units.h"
 #include "import/importer.h"
 #include "import/perf/replay.h"
+#include "os/file_facts.h"
+#include "profile/format.h"
 #include "recorder/raw_queue.h"
 #include "recorder/recorder.h"
 
 #include <sys/stat.h>
 
-/* Old perfs mark no rounds. Beyond this much, the older half of the time waits no longer. */
-#define UNORDERED_LIMIT (512 * MIB)
+/* Old perfs mark no rounds. This much memory of events counts as one; less in a small file. */
+#define ROUND_LIMIT (512 * MIB)
+#define SMALL_ROUND_LIMIT (64 * MIB)
 
 struct conversion {
     FILE *input;
+    struct allowance *allowance;
     struct perf_header header;
     struct perf_events events;
     struct local_kernel kernel;
@@ -48,7 +52,8 @@ static void survey_record(struct conversion *conversion, const struct perf_recor
 /* The first sample is in the first two rounds that have any. A pipe has build IDs all along. */
 static void survey(struct conversion *conversion) {
     struct perf_header *header = &conversion->header;
-    struct perf_stream *stream = perf_stream_open(conversion->input, header->data);
+    struct allowance allowance = *conversion->allowance;
+    struct perf_stream *stream = perf_stream_open(conversion->input, header->data, &allowance);
     struct perf_record record;
     for (int rounds = 0; (header->is_pipe || rounds < 2) && perf_stream_next(stream, &record);) {
         if (record.type == RECORD_FINISHED_ROUND)
@@ -58,6 +63,7 @@ static void survey(struct conversion *conversion) {
         else if (header->events.count && rounds < 2)
             survey_record(conversion, &record);
     }
+    conversion->allowance->is_spent |= allowance.is_spent;
     perf_stream_close(stream);
 }
 
@@ -124,21 +130,17 @@ static void advance(struct conversion *conversion, uint64_t time) {
 /* In a round perf empties each CPU's buffer once, so nothing in the next is older than the last of
  * the one before. */
 static enum stream_end replay_stream(struct conversion *conversion, struct replay *replay) {
-    struct perf_stream *stream = perf_stream_open(conversion->input, conversion->header.data);
-    uint64_t last_round = 0, unordered = 0;
+    struct perf_stream *stream =
+        perf_stream_open(conversion->input, conversion->header.data, conversion->allowance);
+    uint64_t last_round = 0, size = file_facts_of(fileno(conversion->input)).size;
+    uint64_t round_limit = MIN_OF(SMALL_ROUND_LIMIT + 16 * size, ROUND_LIMIT);
     for (struct perf_record record; perf_stream_next(stream, &record);) {
-        if (record.type < RECORD_ATTR) {
+        if (record.type < RECORD_ATTR)
             replay_record(replay, &record);
-            unordered += record.body.left + sizeof(struct raw_event);
-        } else if (record.type == RECORD_FINISHED_ROUND) {
+        if (record.type == RECORD_FINISHED_ROUND ||
+            raw_queue_fresh_bytes(conversion->queue) > round_limit) {
             advance(conversion, last_round);
             last_round = replay->latest;
-            unordered = 0;
-        }
-        if (unordered > UNORDERED_LIMIT) {
-            advance(conversion,
-                    MAX_OF(conversion->delivered, conversion->start) / 2 + replay->latest / 2);
-            unordered /= 2;
         }
     }
     return perf_stream_close(stream);
@@ -152,6 +154,10 @@ static uint64_t time_written(FILE *file) {
 
 static bool convert(struct conversion *conversion, FILE *output, struct error *error) {
     survey(conversion);
+    if (!allowance_check(conversion->allowance, error))
+        return false;
+    if (conversion->header.events.count > PROFILE_EVENT_LIMIT)
+        return error_set(error, "it has more than %d events", PROFILE_EVENT_LIMIT);
     conversion->events = perf_events_describe(&conversion->header);
     if (!conversion->events.described.count)
         return error_set(error, conversion->header.events.count
@@ -160,13 +166,19 @@ static bool convert(struct conversion *conversion, FILE *output, struct error *e
     local_kernel_find(&conversion->kernel, &conversion->header);
     describe(conversion);
     begin_recorder(conversion, output);
-    struct replay replay = {&conversion->header, &conversion->events, &conversion->kernel,
-                            time_written(conversion->input), raw_queue_sink(conversion->queue)};
+    struct replay replay = {&conversion->header,
+                            &conversion->events,
+                            &conversion->kernel,
+                            time_written(conversion->input),
+                            raw_queue_sink(conversion->queue),
+                            conversion->allowance};
     replay_begin(&replay);
     enum stream_end end = replay_stream(conversion, &replay);
     if (end == STREAM_DAMAGED)
         raw_emit_note(replay.sink, "one of perf's records is damaged, and those after it are lost");
     replay_end(&replay);
+    if (!allowance_check(conversion->allowance, error))
+        return false;
     deliver(conversion, UINT64_MAX);
     return end == STREAM_WHOLE && !conversion->header.is_cut
                ? recorder_finish(conversion->recorder, replay.latest, error)
@@ -175,7 +187,7 @@ static bool convert(struct conversion *conversion, FILE *output, struct error *e
 
 static bool import_perf_data(FILE *input, const struct import_options *options, FILE *output,
                              struct error *error) {
-    struct conversion conversion = {input};
+    struct conversion conversion = {input, options->allowance};
     bool converted =
         perf_header_read(&conversion.header, input, error) && convert(&conversion, output, error);
     recorder_free(conversion.recorder);

@@ -13,6 +13,9 @@
      PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |  \
      PERF_SAMPLE_PERIOD)
 
+/* What the recorder keeps for each; and the most mappings that Linux lets a process have. */
+enum { TASK_COST = 512, MAPPING_COST = 40, MAPPING_LIMIT = 65530 };
+
 static void emit_kernel_map(struct replay *replay, uint64_t start, uint64_t size,
                             const char *name) {
     struct raw_map map = {start, size, .path = name, .in_kernel = true, .foreign = true};
@@ -128,6 +131,23 @@ static bool is_made_up_fork(const struct perf_record *record, const struct raw_e
            (record->misc & FORK_IS_MADE_UP || !event->time);
 }
 
+/* A fork copies all of its parent's mappings, so their numbers multiply. */
+static void charge(struct replay *replay, const struct raw_event *event) {
+    struct map *counts = &replay->mapping_counts;
+    uint64_t copied = 0;
+    if (event->kind == RAW_MAP) {
+        map_put(counts, event->pid, MIN_OF(map_get(counts, event->pid) + 1, MAPPING_LIMIT));
+    } else if (event->kind == RAW_FORK && event->pid != event->parent.pid) {
+        copied = map_get(counts, event->parent.pid);
+        map_put(counts, event->pid, MAX_OF(copied, 1U));
+    } else if (event->kind == RAW_EXEC) {
+        map_remove(counts, event->pid);
+    } else if (event->kind != RAW_FORK) {
+        return;
+    }
+    allowance_take(replay->allowance, TASK_COST + copied * MAPPING_COST);
+}
+
 void replay_record(struct replay *replay, const struct perf_record *record) {
     size_t index = perf_header_event_of(replay->header, record);
     const struct perf_event_attr *attr = &replay->header->events.items[index].attr;
@@ -140,6 +160,7 @@ void replay_record(struct replay *replay, const struct perf_record *record) {
         event.time = replay->latest;
     replay->latest = MAX_OF(replay->latest, event.time);
     event.was_running = !event.time && event.kind == RAW_MAP;
+    charge(replay, &event);
     if (event.kind == RAW_SAMPLE)
         take_sample(replay, index, record, &event);
     else if (event.kind == RAW_TALLY)
@@ -184,4 +205,5 @@ void replay_end(struct replay *replay) {
                                     "inject --jit', or use 'perch record'");
     vec_free(&replay->losses);
     map_free(&replay->counter_values);
+    map_free(&replay->mapping_counts);
 }

@@ -10,19 +10,21 @@ struct event_loss {
     uint64_t told, counted;
 };
 
-/* The caller sets the first five members, and zeroes the rest. */
+/* The caller sets the first six members, and zeroes the rest. */
 struct replay {
     const struct perf_header *header;
     const struct perf_events *events;
     const struct local_kernel *kernel;
     uint64_t written; /* see local_code_identify_file */
     struct raw_sink *sink;
+    struct allowance *allowance;
 
     uint64_t latest; /* of the times so far */
     uint64_t malformed;
     bool saw_kernel_code, saw_jitdump;
     VEC(struct event_loss) losses; /* for each of the header's events */
     struct map counter_values;
+    struct map mapping_counts; /* by pid */
 };
 
 void replay_begin(struct replay *replay);

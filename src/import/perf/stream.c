@@ -11,6 +11,8 @@
 #define TRACING_DATA_LIMIT (256 * MIB)
 
 enum { HEADER_SIZE = sizeof(struct perf_event_header), TYPE_LIMIT = 256 };
+/* Copies of stacks repeat, so honest ones shrink a thousandfold; and they are not kept. */
+enum { UNPACKED_RECORD_COST = 64, UNPACKED_BYTES_PER_COST = 16 };
 
 /* Bytes that have come in, of which the first `used` are done with. */
 struct window {
@@ -21,6 +23,7 @@ struct window {
 struct perf_stream {
     FILE *file;
     struct perf_section unread;
+    struct allowance *allowance;
     struct window plain, unpacked;
     ZSTD_DStream *zstd; /* all compressed records together are one stream */
     ZSTD_inBuffer packed;
@@ -127,10 +130,18 @@ static bool skip_trace(struct perf_stream *stream, struct cursor body) {
     return size <= INT64_MAX / 2 || stop(stream, STREAM_DAMAGED);
 }
 
+/* perf compresses only what the kernel wrote. */
+static bool admit_unpacked(struct perf_stream *stream, const struct perf_record *record) {
+    allowance_take(stream->allowance,
+                   UNPACKED_RECORD_COST + record->body.left / UNPACKED_BYTES_PER_COST);
+    return record->type < RECORD_ATTR || record->type == RECORD_FINISHED_ROUND ||
+           stop(stream, STREAM_DAMAGED);
+}
+
 static bool next_record(struct perf_stream *stream, struct perf_record *record) {
-    while (!stream->end) {
+    while (!stream->end && !stream->allowance->is_spent) {
         if (next_in(stream, &stream->unpacked, unpack_more, record))
-            return true;
+            return admit_unpacked(stream, record);
         if (stream->end || !next_in(stream, &stream->plain, read_more, record))
             break;
         if (record->type == RECORD_TRACING_DATA)
@@ -146,8 +157,9 @@ static bool next_record(struct perf_stream *stream, struct perf_record *record) 
     return stop(stream, is_cut ? STREAM_CUT : STREAM_WHOLE);
 }
 
-struct perf_stream *perf_stream_open(FILE *file, struct perf_section data) {
-    return xmemdup(&(struct perf_stream){file, data}, sizeof(struct perf_stream));
+struct perf_stream *perf_stream_open(FILE *file, struct perf_section data,
+                                     struct allowance *allowance) {
+    return xmemdup(&(struct perf_stream){file, data, allowance}, sizeof(struct perf_stream));
 }
 
 bool perf_stream_next(struct perf_stream *stream, struct perf_record *record) {

@@ -2,6 +2,7 @@
 #ifndef PERCH_IMPORT_PERF_STREAM_H
 #define PERCH_IMPORT_PERF_STREAM_H
 
+#include "base/allowance.h"
 #include "sampler/perf/records.h"
 
 #include <stdio.h>
@@ -31,7 +32,9 @@ enum stream_end { STREAM_WHOLE, STREAM_CUT, STREAM_DAMAGED };
 
 struct perf_stream;
 
-struct perf_stream *perf_stream_open(FILE *file, struct perf_section data);
+/* The stream ends when `allowance` is spent, on which it draws for what it unpacks. */
+struct perf_stream *perf_stream_open(FILE *file, struct perf_section data,
+                                     struct allowance *allowance);
 /* The record lasts until the next call. The body of RECORD_TRACING_DATA is the data itself. */
 bool perf_stream_next(struct perf_stream *stream, struct perf_record *record);
 /* Frees the stream, and tells why perf_stream_next gave no more, if it came to that. */

@@ -40,6 +40,11 @@ static void note_state(struct builder *builder, const struct source *source, con
     if (source->state == SOURCE_EDITED)
         builder_note(builder, "%s has changed since it was recorded, so its text is not shown",
                      source->path);
+    else if (source->state == SOURCE_PRIVATE)
+        builder_note(builder,
+                     "%s is a private file, so its text is shown only if --source-dir names its "
+                     "folder",
+                     source->path);
     else if (source->state == SOURCE_NEWER)
         builder_note(builder, "%s is newer than the code that was recorded, and may have changed",
                      source->path);

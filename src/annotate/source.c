@@ -26,6 +26,19 @@ static void add_places(const struct annotation_settings *settings, const char *f
             vec_push(paths, xasprintf("%s/%s", *folder, rest));
 }
 
+static bool is_in_folder(const char *path, const char *folder) {
+    return text_starts_with(path, folder) && path[strlen(folder)] == '/' &&
+           !strstr(path + strlen(folder), "/../");
+}
+
+static bool is_in_chosen_folder(const struct annotation_settings *settings, const char *path) {
+    vec_each (folder, &settings->source_folders)
+        if (is_in_folder(path, *folder))
+            return true;
+    return settings->prefix && is_in_folder(path, settings->prefix);
+}
+
+/* The path is the profiled program's word, and the text may go into a page for others to see. */
 static enum source_state judge(struct sources *sources, const struct source_request *request,
                                const char *path, struct buffer *contents) {
     struct file_facts facts = file_facts_at(path);
@@ -35,6 +48,8 @@ static enum source_state judge(struct sources *sources, const struct source_requ
         binary_cache_match_source(sources->cache, request->build_id, request->file, contents);
     if (match != SOURCE_UNKNOWN)
         return match == SOURCE_SAME ? SOURCE_VERIFIED : SOURCE_EDITED;
+    if (facts.is_private && !is_in_chosen_folder(sources->settings, path))
+        return SOURCE_PRIVATE;
     return request->built && facts.written > request->built ? SOURCE_NEWER : SOURCE_PLAUSIBLE;
 }
 

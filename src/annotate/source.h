@@ -8,6 +8,7 @@
 /* Worst first. Only the last three have lines. */
 enum source_state {
     SOURCE_MISSING,
+    SOURCE_PRIVATE,   /* not for all to read, and nothing vouches for it */
     SOURCE_EDITED,    /* its checksum differs */
     SOURCE_NEWER,     /* than the binary, and there is no checksum */
     SOURCE_PLAUSIBLE, /* older than the binary, and there is no checksum */

@@ -1,10 +1,15 @@
 #include "object/binary.h"
 
+#include "base/units.h"
 #include "object/format.h"
 #include "os/file.h"
 #include "os/file_facts.h"
 
+#include <errno.h>
 #include <unistd.h>
+
+/* libdw reads the operand of a table's last instruction even if the table ends before it. */
+enum { IMAGE_PADDING = 16 };
 
 struct binary {
     int fd, root_fd;
@@ -16,13 +21,24 @@ struct binary {
     struct binary_layout layout;
 };
 
-static struct binary *read_headers(struct binary *binary, struct error *error) {
+/* Debug information shrinks to a fifth or so. */
+uint64_t binary_unpacked_limit(const struct binary *binary) {
+    return 16 * MIB + 32 * binary_file_size(binary);
+}
+
+static bool read_layout(struct binary *binary, struct error *error) {
     for (const struct object_format *const *format = object_formats; *format; format++) {
         binary->format = *format;
         if (binary->format->read_layout(binary, &binary->layout))
-            return binary;
+            return binary->layout.unpacked_size <= binary_unpacked_limit(binary) ||
+                   error_system(error, EFBIG, "cannot unpack the sections of %s", binary->path);
     }
-    error_fill(error, 0, false, "%s is not %s", binary->path, object_formats_phrase);
+    return error_set(error, "%s is not %s", binary->path, object_formats_phrase);
+}
+
+static struct binary *read_headers(struct binary *binary, struct error *error) {
+    if (read_layout(binary, error))
+        return binary;
     binary_free(binary);
     return NULL;
 }
@@ -45,7 +61,9 @@ struct binary *binary_open(int fd, const char *path, int root_fd, struct error *
 struct binary *binary_from_memory(const void *image, size_t size, const char *name,
                                   struct error *error) {
     struct binary *binary = allocate(-1, name, -1);
-    binary->image = xmemdup(image, size);
+    binary->image = xcalloc(1, size + IMAGE_PADDING);
+    if (size)
+        memcpy(binary->image, image, size);
     binary->image_size = size;
     return read_headers(binary, error);
 }

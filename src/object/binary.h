@@ -56,5 +56,7 @@ bool binary_read(const struct binary *binary, uint64_t address, void *bytes, siz
 /* Likewise at an offset in the file. */
 bool binary_read_file(const struct binary *binary, uint64_t offset, void *bytes, size_t size);
 uint64_t binary_file_size(const struct binary *binary);
+/* The most that its compressed parts may unpack to. A file that claims more is not opened. */
+uint64_t binary_unpacked_limit(const struct binary *binary);
 
 #endif

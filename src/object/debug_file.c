@@ -15,7 +15,7 @@
 #define EMBEDDED_SIZE_LIMIT (256 * MIB)
 
 struct binary *debug_file_open_path(const char *path) {
-    int fd = file_open_regular(path);
+    int fd = file_open_foreign(path);
     return fd < 0 ? NULL : binary_open(fd, path, -1, NULL);
 }
 
@@ -115,10 +115,10 @@ struct binary *debug_file_open(const struct binary *binary, struct error *mismat
     return found;
 }
 
-static bool unpack_xz(const struct buffer *packed, struct buffer *image) {
+static bool unpack_xz(const struct buffer *packed, uint64_t limit, struct buffer *image) {
     lzma_stream stream = {.next_in = packed->items, .avail_in = packed->count};
     lzma_ret status = lzma_stream_decoder(&stream, EMBEDDED_SIZE_LIMIT, 0);
-    while (status == LZMA_OK && image->count < EMBEDDED_SIZE_LIMIT) {
+    while (status == LZMA_OK && image->count < limit) {
         vec_reserve(image, image->count + 4 * packed->count);
         stream.next_out = image->items + image->count;
         stream.avail_out = image->capacity - image->count;
@@ -134,7 +134,8 @@ struct binary *debug_file_unpack_embedded(const struct binary *binary) {
     struct buffer packed = {0}, image = {0};
     struct binary *embedded = NULL;
     elf_section_read(binary, elf, ".gnu_debugdata", &packed, NULL);
-    if (packed.count && packed.count < EMBEDDED_SIZE_LIMIT && unpack_xz(&packed, &image))
+    uint64_t limit = MIN_OF(binary_unpacked_limit(binary), EMBEDDED_SIZE_LIMIT);
+    if (packed.count && packed.count < limit && unpack_xz(&packed, limit, &image))
         embedded = binary_from_memory(image.items, image.count, binary_path(binary), NULL);
     vec_free(&packed);
     vec_free(&image);

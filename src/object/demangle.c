@@ -28,7 +28,8 @@ static void append(const char *text, size_t length, void *context) {
     struct demangling *job = context;
     if (length > NAME_LIMIT - job->length)
         longjmp(job->too_long, 1);
-    memcpy(job->name + job->length, text, length);
+    if (length) /* an empty Rust identifier comes as NULL */
+        memcpy(job->name + job->length, text, length);
     job->length += length;
 }
 

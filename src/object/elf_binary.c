@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "object/elf_cfi.h"
+#include "object/elf_section.h"
 #include "object/elf_symbolizer.h"
 #include "object/format.h"
 
@@ -11,7 +12,10 @@
 Elf *binary_begin_elf(const struct binary *binary) {
     size_t size;
     const uint8_t *image = binary_image(binary, &size);
-    return image ? elf_memory((char *)image, size) : elf_begin(binary_fd(binary), ELF_C_READ, NULL);
+    if (image)
+        return elf_memory((char *)image, size);
+    /* libelf believes any size that fits the file, which may have grown since it was judged. */
+    return binary_is_unchanged(binary) ? elf_begin(binary_fd(binary), ELF_C_READ, NULL) : NULL;
 }
 
 static enum arch arch_of(const GElf_Ehdr *header) {
@@ -59,7 +63,9 @@ static bool read_layout(const struct binary *binary, struct binary_layout *layou
         layout->arch = arch_of(&header);
         layout->entry = header.e_entry;
         read_segments(layout, elf);
-        read_build_id(layout, elf);
+        layout->unpacked_size = elf_sections_unpacked_size(binary, elf);
+        if (layout->unpacked_size <= binary_unpacked_limit(binary))
+            read_build_id(layout, elf);
     }
     elf_end(elf);
     return is_elf;

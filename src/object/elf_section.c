@@ -63,6 +63,34 @@ static struct packing read_old_packing(struct cursor *stored) {
     return (struct packing){COMPRESSED_BY_ZLIB, __builtin_bswap64(cursor_u64(stored))};
 }
 
+static uint64_t unpacked_size(const struct binary *binary, Elf *elf, const GElf_Shdr *header) {
+    uint8_t bytes[sizeof(Elf64_Chdr)] = {0};
+    struct cursor head = cursor_over(bytes, sizeof bytes);
+    binary_read_file(binary, header->sh_offset, bytes, MIN_OF(sizeof bytes, header->sh_size));
+    struct packing packing =
+        header->sh_flags & SHF_COMPRESSED ? read_packing(&head, elf) : read_old_packing(&head);
+    return MIN_OF(packing.size, UINT64_C(1) << 40);
+}
+
+/* The names come second, as they may be in a compressed section themselves. */
+uint64_t elf_sections_unpacked_size(const struct binary *binary, Elf *elf) {
+    uint64_t sum = 0, limit = binary_unpacked_limit(binary);
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; sum <= limit && (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_COMPRESSED &&
+            header.sh_type != SHT_NOBITS)
+            sum += unpacked_size(binary, elf, &header);
+    size_t names = 0;
+    elf_getshdrstrndx(elf, &names);
+    for (Elf_Scn *section = NULL; sum <= limit && (section = elf_nextscn(elf, section));) {
+        const char *name =
+            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        if (name && text_starts_with(name, ".zdebug") && header.sh_type != SHT_NOBITS)
+            sum += unpacked_size(binary, elf, &header);
+    }
+    return sum;
+}
+
 static bool unpack(struct cursor stream, struct packing packing, struct buffer *contents) {
     if (stream.failed || packing.size / COMPRESSION_RATIO_LIMIT > stream.left ||
         !elf_section_allocate(contents, packing.size))

@@ -16,5 +16,7 @@ bool elf_section_read(const struct binary *binary, Elf *elf, const char *name,
                       struct buffer *contents, struct error *error);
 /* Zeros that take no memory until they are written. False if the size is absurd. */
 bool elf_section_allocate(struct buffer *contents, uint64_t size);
+/* What its compressed sections claim to unpack to; the sum stops once it is over the limit. */
+uint64_t elf_sections_unpacked_size(const struct binary *binary, Elf *elf);
 
 #endif

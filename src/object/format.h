@@ -15,7 +15,8 @@ struct binary_layout {
     enum arch arch;
     uint64_t entry;
     bool dynamic;
-    bool is_mapped_whole; /* a mapping of the file's start holds each segment at its address */
+    bool is_mapped_whole;   /* a mapping of the file's start holds each segment at its address */
+    uint64_t unpacked_size; /* of all its compressed sections */
     char *build_id;
     VEC(struct segment) segments;
 };

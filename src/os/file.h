@@ -9,6 +9,9 @@
 /* Opens a regular file for reading, or gives -1 with errno set. Safe on paths that others control:
  * a FIFO or a device is neither opened nor waited for. */
 int file_open_regular(const char *path);
+/* The same for a binary at a path that another program gave. It also refuses what the kernel makes
+ * up, as in /proc, and a large file that is nearly all holes. */
+int file_open_foreign(const char *path);
 /* Appends a whole regular file (also of /proc or /sys); one over `limit` bytes is an error. */
 bool file_read(const char *path, size_t limit, struct buffer *contents, struct error *error);
 /* The first line of a small file, for the caller to free; NULL if it cannot be read. */

@@ -11,6 +11,7 @@ struct file_facts {
     uint64_t touched;       /* when anything about it last changed, which cannot be set back */
     bool is_own;            /* it belongs to the user, or to the one who ran sudo */
     uint64_t device, inode; /* zeros where the system has no such numbers */
+    bool is_private;        /* not everyone may read it */
 };
 
 /* Zeros if they cannot be had. */

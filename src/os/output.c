@@ -9,7 +9,10 @@ struct output *output_open(const char *path, enum output_kind kind, struct error
     output->stream = output_file_open(output);
     if (output->stream)
         return output;
-    error_fill(error, errno, false, "cannot write %s", path);
+    if (output->objection)
+        error_fill(error, 0, false, "cannot write %s: %s", path, output->objection);
+    else
+        error_fill(error, errno, false, "cannot write %s", path);
     output_abandon(output);
     return NULL;
 }

@@ -1,5 +1,6 @@
 /* A result file that replaces an earlier one only once it is known to be good. Until then it has a
  * temporary name beside its final one. "-" is standard output; a device or a pipe is written as is.
+ * A link or a pipe that another user has left under the name is refused.
  */
 #ifndef PERCH_OS_OUTPUT_H
 #define PERCH_OS_OUTPUT_H

@@ -9,6 +9,7 @@ struct output {
     char *temporary; /* NULL once published, and for what is written in place */
     enum output_kind kind;
     FILE *stream;
+    const char *objection; /* why it was not opened, if errno does not say */
 };
 
 /* Opens the stream for `path` and `kind`, and sets `temporary` if it is not written in place. May

@@ -13,6 +13,7 @@ struct process_view {
     uint32_t uid, effective_uid;
     uint64_t born;        /* since 1970 */
     uint64_t start_ticks; /* 0 if it was gone before it could be asked */
+    bool began_as_root;   /* when it was first looked at */
 };
 
 /* Times are since 1970. */
@@ -38,7 +39,8 @@ int process_view_open_file(struct process_view *view, const char *path, struct e
 /* The same for the file that is mapped at a range, which may have no name any more. Needs root. */
 int process_view_open_mapped(struct process_view *view, uint64_t start, uint64_t end);
 bool process_view_list(const struct process_view *view, const char *folder, string_vec *names);
-/* Deletes a file that process_view_open_file would open, unless it is older than the process. */
+/* Deletes a file that process_view_open_file would open, unless it is older than the process, or
+ * is root's and the process is not. */
 void process_view_delete(struct process_view *view, const char *path);
 /* Whether a time since 1970 lies before the process began, by more than the clocks may be off. */
 bool process_view_is_younger(const struct process_view *view, uint64_t time);

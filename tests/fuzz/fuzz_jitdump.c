@@ -13,6 +13,10 @@ static void read_details(const struct jitdump *dump, const struct piece *piece) 
     struct binary *table = dump_unwind_table(dump, piece, ARCH_X86_64);
     if (!table)
         return;
+    /* libdw reads this byte of some tables, where the sanitizer does not see it. */
+    size_t size;
+    const uint8_t *image = binary_image(table, &size);
+    check(image[size] == 0);
     struct cfi_source *source = elf_cfi_new(table);
     struct cfi_row row;
     source->row(source, piece->start + piece->size / 2, UINT32_MAX, &row);

@@ -130,6 +130,37 @@ FRAME void churns(void) {
     await_line();
 }
 
+static _Atomic long threads_started;
+
+static void *brief_work(void *unused) {
+    for (volatile int step = 0; step < 20000; step++)
+        continue;
+    return unused;
+}
+
+/* Ends the program if a thread cannot start, or a call is cut short. */
+static void *keep_starting(void *unused) {
+    for (void *result;; threads_started++) {
+        pthread_t thread;
+        if (pthread_create(&thread, NULL, brief_work, &result) != 0 ||
+            pthread_join(thread, &result) != 0 || result != &result || usleep(1000) != 0)
+            exit(1);
+    }
+}
+
+/* Is done once it has seen that it still does. */
+FRAME void keeps_starting_threads(void) {
+    for (int i = 0; i < 3; i++)
+        start_thread(keep_starting);
+    say("ready");
+    for (;;) {
+        await_line();
+        for (long until = threads_started + 30; threads_started < until;)
+            usleep(1000);
+        say("done");
+    }
+}
+
 FRAME void *idle_thread(void *unused) {
     pause();
     return NULL;
@@ -169,6 +200,26 @@ FRAME void swaps_library(void) {
     await_line();
 }
 
+static _Alignas(long) char secret[64];
+
+FRAME void spins_with(const char *text) {
+    volatile char copy[sizeof secret];
+    for (size_t i = 0; i < sizeof copy; i++)
+        copy[i] = text[i];
+    long held = *(const volatile long *)text;
+    BURN(0.2);
+    __asm__ volatile("" : : "r"(held));
+    usleep(50000);
+}
+
+/* Has the file "secret" in its data, on its stack and in a register, running and waiting. */
+FRAME void keeps_a_secret(void) {
+    if (read(open("secret", O_RDONLY), secret, sizeof secret) <= 0)
+        exit(1);
+    spins_with(secret);
+    NO_TAIL_CALL();
+}
+
 FRAME void burst(void) {
     writes(500);
     faults(300);
@@ -190,6 +241,8 @@ int main(int argc, char **argv) {
                                                 {"churns", churns},
                                                 {"has_idle_threads", has_idle_threads},
                                                 {"swaps_library", swaps_library},
+                                                {"keeps_a_secret", keeps_a_secret},
+                                                {"keeps_starting_threads", keeps_starting_threads},
                                                 {"burst", burst},
                                                 {"flood", flood},
                                                 {0}};

@@ -1,7 +1,11 @@
 #include "base/cursor.h"
 #include "base/intern.h"
 #include "base/text.h"
+#include "os/file.h"
 #include "unit.h"
+
+#include <errno.h>
+#include <unistd.h>
 
 static void map_agrees_with_an_array_through_puts_and_removals(void **state) {
     enum { KEYS = 500 };
@@ -69,6 +73,13 @@ static void slips_find_their_word(void **state) {
     assert_null(text_nearest("xyzzy", words, 3));
 }
 
+static void a_foreign_path_opens_only_a_stored_file(void **state) {
+    int fd = file_open_foreign("/proc/self/exe");
+    assert_true(fd >= 0 && close(fd) == 0);
+    assert_int_equal(file_open_foreign("/proc/self/status"), -1);
+    assert_int_equal(errno, EINVAL);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(map_agrees_with_an_array_through_puts_and_removals),
@@ -77,6 +88,7 @@ int main(void) {
         cmocka_unit_test(variable_length_numbers_come_back),
         cmocka_unit_test(printable_text_cannot_steer_a_terminal),
         cmocka_unit_test(slips_find_their_word),
+        cmocka_unit_test(a_foreign_path_opens_only_a_stored_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

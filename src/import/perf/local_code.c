@@ -39,7 +39,7 @@ static uint64_t latest_wall_time(const struct perf_header *header, uint64_t time
 
 /* A rebuilt file often gets its old inode number back, but never its generation or its time. */
 static bool is_same_inode(const struct raw_map *map, uint32_t generation, uint64_t mapped) {
-    int fd = file_open_regular(map->path);
+    int fd = file_open_foreign(map->path);
     if (fd < 0)
         return false;
     struct stat status;

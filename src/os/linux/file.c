@@ -1,13 +1,16 @@
 #include "os/file.h"
 
+#include "base/allowance.h"
 #include "base/text.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 static bool is_regular(const struct stat *status) {
@@ -27,6 +30,51 @@ int file_open_regular(const char *path) {
         errno = EINVAL;
         return -1;
     }
+    return fd;
+}
+
+/* Opening or reading such a file can wait for ever, or take messages from their reader. */
+static bool is_made_up(int fd) {
+    static const unsigned long kinds[] = {PROC_SUPER_MAGIC, SYSFS_MAGIC, DEBUGFS_MAGIC,
+                                          TRACEFS_MAGIC, SECURITYFS_MAGIC};
+    struct statfs system;
+    if (fstatfs(fd, &system) != 0)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if ((unsigned long)system.f_type == kinds[i])
+            return true;
+    return false;
+}
+
+/* Some file systems count no blocks at all. */
+static bool is_hollow(const struct stat *status) {
+    enum { BLOCK_SIZE = 512 };
+    return status->st_blocks &&
+           (uint64_t)status->st_size > allowance_for((uint64_t)status->st_blocks * BLOCK_SIZE).left;
+}
+
+static int objection_to(int handle) {
+    struct stat status;
+    if (fstat(handle, &status) != 0 || !is_regular(&status))
+        return errno;
+    return is_made_up(handle) ? EINVAL : is_hollow(&status) ? EFBIG : 0;
+}
+
+/* The file is judged before it is opened, and opened by its handle, so no swap of the path can have
+ * a device opened. Without /proc, the path must do. */
+int file_open_foreign(const char *path) {
+    int handle = open(path, O_PATH | O_CLOEXEC);
+    if (handle < 0)
+        return -1;
+    char link[32];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", handle);
+    int errnum = objection_to(handle);
+    int fd = errnum ? -1 : open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (!errnum && fd < 0 && errno == ENOENT)
+        fd = file_open_regular(path);
+    errnum = errnum ? errnum : errno;
+    close(handle);
+    errno = errnum;
     return fd;
 }
 

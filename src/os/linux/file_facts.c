@@ -16,7 +16,8 @@ static struct file_facts facts_from(const struct stat *status) {
                                nanoseconds(status->st_ctim),
                                status->st_uid == geteuid() || user_ran_sudo(status->st_uid),
                                status->st_dev,
-                               status->st_ino};
+                               status->st_ino,
+                               !(status->st_mode & S_IROTH)};
 }
 
 struct file_facts file_facts_of(int fd) {

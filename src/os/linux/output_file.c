@@ -19,17 +19,6 @@ static bool hand_over(int fd, const char *path) {
 }
 
 static int create_temporary(struct output *output) {
-    /* A link is followed, so that the file that it names is replaced and the link stays. Unlike
-     * realpath, stat refuses one that a stranger has planted in a shared folder. */
-    struct stat status;
-    if (stat(output->path, &status) != 0 && errno == EACCES)
-        return -1;
-    char *real = realpath(output->path, NULL);
-    if (real && lstat(output->path, &status) == 0 && S_ISLNK(status.st_mode)) {
-        free(output->path);
-        output->path = xstrdup(real);
-    }
-    free(real);
     if (access(output->path, W_OK) != 0 && errno != ENOENT)
         return -1;
     output->temporary = xasprintf("%s.%d.new", output->path, (int)getpid());
@@ -41,15 +30,43 @@ static int create_temporary(struct output *output) {
     return fd;
 }
 
+/* Root may well work in a folder where another user can leave things under the name it will use. */
+static const char *objection_to(const struct stat *status) {
+    if (status->st_uid == 0 || status->st_uid == geteuid() || user_ran_sudo(status->st_uid))
+        return NULL;
+    return S_ISLNK(status->st_mode)    ? "it is another user's link"
+           : S_ISFIFO(status->st_mode) ? "it is another user's pipe"
+                                       : NULL;
+}
+
+static int open_in_place(const struct output *output, int flags) {
+    return open(output->path, O_WRONLY | O_APPEND | O_CLOEXEC | flags);
+}
+
+/* The file that it names is replaced, and the link stays. */
+static int follow_link(struct output *output) {
+    struct stat status;
+    if (stat(output->path, &status) == 0 && !S_ISREG(status.st_mode))
+        return open_in_place(output, 0);
+    char *real = realpath(output->path, NULL);
+    if (real) {
+        free(output->path);
+        output->path = real;
+    }
+    return create_temporary(output);
+}
+
 static int open_descriptor(struct output *output) {
+    struct stat status;
     if (text_equal(output->path, "-"))
         return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
-    struct stat status;
-    bool special = stat(output->path, &status) == 0 && !S_ISREG(status.st_mode);
-    if (special || text_starts_with(output->path, "/dev/fd/") ||
-        text_starts_with(output->path, "/dev/std"))
-        return open(output->path, O_WRONLY | O_APPEND | O_CLOEXEC);
-    return create_temporary(output);
+    if (text_starts_with(output->path, "/dev/fd/") || text_starts_with(output->path, "/dev/std"))
+        return open_in_place(output, 0);
+    if (lstat(output->path, &status) != 0 || S_ISREG(status.st_mode))
+        return create_temporary(output);
+    if ((output->objection = objection_to(&status)))
+        return -1;
+    return S_ISLNK(status.st_mode) ? follow_link(output) : open_in_place(output, O_NOFOLLOW);
 }
 
 FILE *output_file_open(struct output *output) {

@@ -70,6 +70,7 @@ void process_view_open(struct process_view *view, int pid, uint64_t alive_at,
         view->start_ticks = process.start_ticks;
         read_identity(view);
     }
+    view->began_as_root = !view->uid || !view->effective_uid;
     if (view->root < 0)
         view->root = relative ? fcntl(relative->root, F_DUPFD_CLOEXEC, 0)
                               : open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -191,10 +192,17 @@ bool process_view_list(const struct process_view *view, const char *folder, stri
     return listed;
 }
 
+/* A process chooses its folders, and in a namespace its pid, so it can lay claim to any name. */
+static bool could_delete_by_itself(const struct process_view *view, int fd) {
+    struct stat status;
+    return fstat(fd, &status) == 0 && (status.st_uid != 0 || view->began_as_root);
+}
+
 void process_view_delete(struct process_view *view, const char *path) {
     int folder = open_folder_of(view, path), fd = open_trusted(view, folder, path, NULL);
     struct file_facts facts;
-    if (fd >= 0 && file_facts_read(fd, &facts) && !process_view_is_younger(view, facts.modified))
+    if (fd >= 0 && could_delete_by_itself(view, fd) && file_facts_read(fd, &facts) &&
+        !process_view_is_younger(view, facts.modified))
         unlinkat(folder, path_basename(path), 0);
     if (fd >= 0)
         close(fd);

@@ -47,6 +47,10 @@ int file_open_regular(const char *path) {
     return -1;
 }
 
+int file_open_foreign(const char *path) {
+    return file_open_regular(path);
+}
+
 bool file_read(const char *path, size_t limit, struct buffer *contents, struct error *error) {
     int fd = file_open_regular(path);
     if (fd < 0)

@@ -46,7 +46,7 @@ static bool has_mapped_inode(const struct mapped_file *file, int fd) {
 }
 
 static struct binary *try_path(const struct mapped_file *file, int pid, char *path, int *errnum) {
-    int fd = file_open_regular(path);
+    int fd = file_open_foreign(path);
     if (fd < 0 && errno != ENOENT && *errnum == ENOENT && !pid)
         *errnum = errno;
     free(path);

@@ -159,6 +159,29 @@ static void a_cut_or_a_flip_at_any_byte_is_noticed_and_keeps_what_came_before(vo
     vec_free(&written);
 }
 
+/* As a bad disk, a bad copy or a text-mode transfer leaves a file. */
+static void lost_added_and_zeroed_bytes_anywhere_are_noticed(void **state) {
+    sample_vec written = {0};
+    struct buffer bytes = make_recording(5, &written), changed = {0};
+    for (size_t at = 0; at < bytes.count; at++) {
+        size_t kept = check_damaged(bytes.items, at, &written);
+        for (int how = 0; how < 3; how++) {
+            changed.count = 0;
+            buffer_append(&changed, bytes.items, bytes.count);
+            if (how == 0)
+                vec_remove(&changed, at, 1);
+            else if (how == 1)
+                vec_insert(&changed, at, (uint8_t)~bytes.items[at]);
+            else
+                memset(changed.items + at, 0, MIN_OF(64U, bytes.count - at));
+            assert_true(check_damaged(changed.items, changed.count, &written) >= kept);
+        }
+    }
+    vec_free(&changed);
+    vec_free(&bytes);
+    vec_free(&written);
+}
+
 static void chunks_of_a_later_version_are_skipped(void **state) {
     sample_vec written = {0};
     struct buffer bytes = make_recording(5, &written), extended = {0}, body = {0};
@@ -167,6 +190,7 @@ static void chunks_of_a_later_version_are_skipped(void **state) {
     buffer_append(&extended, bytes.items, FILE_HEADER_SIZE);
     chunk_encode(encoder, CHUNK_TYPE('N', 'E', 'X', 'T'), &body, &(u64_vec){0}, &extended);
     buffer_append(&extended, bytes.items + FILE_HEADER_SIZE, bytes.count - FILE_HEADER_SIZE);
+    chunk_encode(encoder, CHUNK_TYPE('L', 'A', 'S', 'T'), &body, &(u64_vec){0}, &extended);
     struct profile *profile = open_bytes(extended.items, extended.count, NULL);
     require(profile);
     assert_int_equal(check_prefix(profile, &written), written.count);
@@ -214,6 +238,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_is_written_is_read),
         cmocka_unit_test(a_cut_or_a_flip_at_any_byte_is_noticed_and_keeps_what_came_before),
+        cmocka_unit_test(lost_added_and_zeroed_bytes_anywhere_are_noticed),
         cmocka_unit_test(chunks_of_a_later_version_are_skipped),
         cmocka_unit_test(names_are_bound_late_and_the_last_one_holds),
     };

@@ -25,6 +25,7 @@ struct bpf_sampler {
     struct record_ring ring;
     struct cpu_clocks clocks;
     uint64_t last_record_time;
+    bool held_back; /* by a record that was still being written */
 };
 
 static struct bpf_sampler *self_of(struct sampler *sampler) {
@@ -53,7 +54,7 @@ static void take_record(void *context, struct cursor record) {
     self->last_record_time = header->time;
     if (header->kind == COPIED_SAMPLE) {
         take_sample(self, record, &event);
-    } else if (header->kind == COPIED_WAKEUP && self->perf.enabled) {
+    } else if (header->kind == COPIED_WAKEUP) {
         event.kind = RAW_WAKEUP;
         raw_emit(self->perf.sink, &event);
     }
@@ -73,14 +74,10 @@ static void clear_wakeups(struct bpf_sampler *self) {
 
 static uint64_t drain(struct sampler *sampler) {
     struct bpf_sampler *self = self_of(sampler);
-    uint64_t now = clock_monotonic();
     clear_wakeups(self);
-    cpu_clocks_update(&self->clocks, &self->perf, &self->copier, now);
-    /* The samples come first: the perf sampler's drain takes it that all before it are in. */
-    bool complete = record_ring_drain(&self->ring, take_record, self);
-    perf_sampler_kind.drain(sampler);
-    return (complete || !self->last_record_time ? now : MIN_OF(now, self->last_record_time)) -
-           WRITE_DELAY;
+    cpu_clocks_update(&self->clocks, &self->perf, &self->copier, clock_monotonic());
+    uint64_t watermark = perf_sampler_kind.drain(sampler);
+    return self->held_back ? MIN_OF(watermark, self->last_record_time - WRITE_DELAY) : watermark;
 }
 
 static bool attach(struct sampler *sampler, int command_pid, struct error *error) {
@@ -95,12 +92,8 @@ static void enable(struct sampler *sampler, bool on) {
 }
 
 static void stop(struct sampler *sampler) {
-    struct bpf_sampler *self = self_of(sampler);
-    record_ring_drain(&self->ring, take_record, self);
-    enable(sampler, false);
-    record_ring_drain(&self->ring, take_record, self);
     perf_sampler_kind.stop(sampler);
-    copier_detach(&self->copier);
+    copier_detach(&self_of(sampler)->copier);
 }
 
 static void free_sampler(struct sampler *sampler) {
@@ -117,6 +110,11 @@ static bool hook_opened(struct perf_sampler *perf, int fd) {
 
 static void hook_found(struct perf_sampler *perf, int tid) {
     copier_add_target(&self_of(&perf->sampler)->copier, (uint32_t)tid);
+}
+
+static void hook_drain(struct perf_sampler *perf) {
+    struct bpf_sampler *self = self_of(&perf->sampler);
+    self->held_back = !record_ring_drain(&self->ring, take_record, self);
 }
 
 /* A sample takes only the room that it needs, and all CPUs share the ring. */
@@ -165,10 +163,11 @@ static bool prepare(struct bpf_sampler *self, struct error *error) {
 
 static struct sampler *open_sampler(const struct sampling_request *request, struct raw_sink *sink,
                                     string_vec *environment, struct error *error) {
-    static const struct perf_hooks hooks = {hook_opened, hook_found};
+    static const struct perf_hooks hooks = {hook_opened, hook_found, hook_drain};
     struct bpf_sampler *self = xcalloc(1, sizeof *self);
     perf_sampler_init(&self->perf, &bpf_sampler_kind, request, sink);
     self->perf.hooks = &hooks;
+    self->last_record_time = clock_monotonic();
     if (prepare(self, error))
         return &self->perf.sampler;
     free_sampler(&self->perf.sampler);

@@ -22,8 +22,6 @@ void cpu_clocks_plan(struct cpu_clocks *clocks, struct perf_sampler *perf) {
     channel.attr.disabled = channel.attr.exclude_idle = 1;
     channel.attr.inherit = channel.attr.inherit_thread = channel.attr.enable_on_exec = 0;
     channel.attr.config = PERF_COUNT_SW_CPU_CLOCK;
-    /* The kernel would follow the chain of every task, before the filter has had its say. */
-    channel.attr.sample_type &= ~(uint64_t)PERF_SAMPLE_CALLCHAIN;
     vec_push(&perf->channels, channel);
     clocks->channel = &vec_last(&perf->channels);
 }

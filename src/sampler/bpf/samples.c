@@ -3,7 +3,7 @@
 #include <linux/perf_event.h>
 
 enum { X86_PC = 16, X86_CS = 17, X86_SP = 19, X86_R14 = 1, X86_32_BIT_CS = 0x23 };
-enum { ARM64_G = 28, ARM64_PC = 32, ARM64_PSTATE = 33, ARM64_32_BIT_MODE = 0x10, ARM32_PC = 15 };
+enum { ARM64_G = 28, ARM64_PC = 32, ARM64_PSTATE = 33, ARM64_32_BIT_MODE = 0x10 };
 
 /* The word of struct pt_regs for each DWARF number. */
 static const uint8_t x86_64_words[] = {10, 12, 11, 5, 13, 14, 4,       X86_SP,
@@ -65,6 +65,12 @@ void copied_sample_decode(struct cursor record, struct raw_sample *sample) {
     if (!copied->has_registers)
         return;
     (ARCH_HOST == ARCH_ARM64 ? read_arm64 : read_x86)(copied->registers, &sample->registers);
+    if (!machine_for(sample->registers.arch)) {
+        /* Its stack cannot be walked, but the first frame can be named. */
+        sample->user_chain =
+            (struct address_chain){(const uint64_t *)&copied->registers[ARM64_PC], 1};
+        return;
+    }
     sample->stack =
         stack_of(record, &copied->stack, copied->registers[copied_register_layout().sp]);
     if (copied->interrupted.size)

@@ -34,7 +34,7 @@ static bool is_wanted(const struct channel *channel, const struct cpu_rings *rin
 
 bool counter_connect(struct perf_sampler *self, int fd, uint32_t channel,
                      const struct cpu_rings *rings) {
-    bool has_stacks = self->channels.items[channel].attr.sample_stack_user;
+    bool has_stacks = channel_takes_stacks(&self->channels.items[channel]);
     uint64_t id;
     vec_push(&self->counters, (struct counter){fd, channel});
     if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, has_stacks ? rings->samples.fd : rings->tasks.fd) !=
@@ -75,7 +75,7 @@ static bool open_on_cpu(struct perf_sampler *self, const struct cpu_rings *rings
                 channel->role == CHANNEL_SAMPLES ? channel->event : &self->events->items[0];
             return event_explain_refusal(blamed, &attr, place, errno, error);
         }
-        if (self->hooks && attr.sample_stack_user && !self->hooks->opened(self, fd)) {
+        if (self->hooks && channel_takes_stacks(channel) && !self->hooks->opened(self, fd)) {
             int errnum = errno;
             close(fd);
             return error_system(error, errnum, "cannot attach BPF to %s", channel->event->name);

@@ -69,7 +69,12 @@ static void add_channel(struct perf_sampler *self, enum channel_role role,
     vec_push(&self->channels, (struct channel){role, event, attr});
 }
 
-static void ask_for_stacks(struct perf_event_attr *attr) {
+static void ask_for_stacks(const struct perf_sampler *self, struct perf_event_attr *attr) {
+    if (self->hooks) {
+        /* BPF takes them, but for a precise event it must have the kernel's own chain. */
+        attr->sample_type |= attr->precise_ip ? PERF_SAMPLE_CALLCHAIN : 0;
+        return;
+    }
     attr->sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attr->sample_regs_user = perf_register_mask(ARCH_HOST);
     attr->sample_stack_user = STACK_COPY_LIMIT;
@@ -107,7 +112,7 @@ static void add_event(struct perf_sampler *self, const struct event *event, uint
     if (!self->kernel_allowed && !event->modes_given && attr.type != PERF_TYPE_TRACEPOINT)
         attr.exclude_kernel = attr.exclude_hv = 1;
     frequency = set_rate(self->request, event, frequency, &attr);
-    ask_for_stacks(&attr);
+    ask_for_stacks(self, &attr);
     if (event->format)
         attr.sample_type |= PERF_SAMPLE_RAW;
     add_channel(self, CHANNEL_SAMPLES, event, attr);
@@ -135,7 +140,7 @@ static bool add_wall_channels(struct perf_sampler *self, struct error *error) {
     if (self->kernel_allowed) {
         attr = context_switches.attr;
         attr.sample_period = 1;
-        ask_for_stacks(&attr);
+        ask_for_stacks(self, &attr);
         add_channel(self, CHANNEL_WAIT_STACKS, &context_switches, attr);
     } else {
         self->sampler.interval = POLL_INTERVAL;

@@ -65,12 +65,25 @@ void emit_sample(struct perf_sampler *self, struct channel *channel, uint64_t id
         raw_emit(self->sink, event);
 }
 
+/* With BPF, the kernel writes a sample only if the program found no room for it, or if the event
+ * has no program: it was inherited just before it got one, and then the thread has a second. */
+static void count_bare_sample(struct perf_sampler *self, struct channel *channel, uint64_t id,
+                              const struct raw_event *event) {
+    uint64_t first =
+        map_get(&self->first_ids,
+                stream_key(self, event->tid, event->cpu, (size_t)(channel - self->channels.items)));
+    if (first && first != id)
+        channel->duplicate_weight += event->sample.weight;
+    else
+        raw_emit_tally(self->sink, event_of(self, channel), TALLY_LOST, 1);
+}
+
 static bool keep_tally(struct perf_sampler *self, const struct channel *channel,
                        struct raw_event *event) {
     event->tally.event = event_of(self, channel);
     if (event->tally.kind != TALLY_LOST)
         return true;
-    if (!channel->attr.sample_stack_user) {
+    if (!channel_takes_stacks(channel)) {
         event->tally.kind = TALLY_LOST_RECORDS;
         raw_emit(self->sink, &(struct raw_event){.kind = RAW_RESCAN, .time = event->time});
     }
@@ -83,7 +96,9 @@ static bool keep_event(struct perf_sampler *self, struct channel *channel, uint6
                        struct raw_event *event) {
     switch (event->kind) {
     case RAW_SAMPLE:
-        return keep_sample(self, channel, id, event);
+        if (self->hooks)
+            count_bare_sample(self, channel, id, event);
+        return !self->hooks && keep_sample(self, channel, id, event);
     case RAW_TALLY:
         return keep_tally(self, channel, event);
     case RAW_SWITCH:
@@ -162,7 +177,7 @@ static void tell_counts(struct perf_sampler *self, bool final) {
         struct channel *channel = &self->channels.items[i];
         struct reading reading = read_channel(self, i);
         uint32_t event = event_of(self, channel);
-        enum tally loss = channel->attr.sample_stack_user ? TALLY_LOST : TALLY_LOST_RECORDS;
+        enum tally loss = channel_takes_stacks(channel) ? TALLY_LOST : TALLY_LOST_RECORDS;
         raw_emit_tally(self->sink, event, loss, reading.lost - channel->lost_told);
         channel->lost_told = reading.lost;
         /* A clock counts user time even where that was left out on purpose. */
@@ -181,6 +196,8 @@ static uint64_t drain(struct sampler *sampler) {
     vec_each (rings, &self->rings)
         if (rings->sampled)
             ring_drain(&rings->samples, self->spare_record, take_record, self);
+    if (self->hooks)
+        self->hooks->drain(self);
     forget_vacated(self);
     if (self->loss_pending && now - self->loss_read_at > LOSS_READ_INTERVAL) {
         self->loss_read_at = now;

@@ -9,7 +9,7 @@
 #define SMALLEST_RING (128 * KIB)
 /* A smaller one would wake its reader 25 times a second even at 99 Hz. */
 #define QUIET_RING (2 * MIB)
-#define SPARE_RING (256 * KIB) /* for the samples that BPF leaves to the kernel */
+#define SPARE_RING (64 * KIB) /* for the samples that BPF loses */
 #define LARGEST_RING (64 * MIB)
 #define ALL_RINGS_LIMIT (512 * MIB)
 #define SMALLEST_TASK_RING (16 * KIB)

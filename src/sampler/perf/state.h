@@ -31,6 +31,10 @@ struct channel {
     uint64_t duplicate_weight; /* of samples that were dropped as second copies */
 };
 
+static inline bool channel_takes_stacks(const struct channel *channel) {
+    return channel->role != CHANNEL_SWITCHES && channel->role != CHANNEL_TASKS;
+}
+
 struct counter {
     int fd;
     uint32_t channel;
@@ -56,6 +60,8 @@ struct perf_hooks {
     bool (*opened)(struct perf_sampler *self, int fd);
     /* For a thread that is there already, before its events are opened. */
     void (*found)(struct perf_sampler *self, int tid);
+    /* Emits the samples, which do not come through the perf rings. */
+    void (*drain)(struct perf_sampler *self);
 };
 
 struct perf_sampler {

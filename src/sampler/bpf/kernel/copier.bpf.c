@@ -11,10 +11,11 @@
 /* The kernel lends its functions for reading memory only to programs that say this. */
 char licence[] SEC("license") = "Dual MIT/GPL";
 
-enum { DONE, LEFT_TO_KERNEL }; /* which takes a sample of its own, or counts it as lost */
+enum { DONE, LOST }; /* of a lost sample, the kernel writes a bare record or keeps count */
 
 enum {
     KERNEL_THREAD = 0x00200000, /* PF_KTHREAD */
+    BLOCK = 16 << 10,
     CUT_WAIT_STACK = 64 << 10,
     STACK_OFFSET = RECORD_SIZE(sizeof(struct copied_sample)),
 };
@@ -33,7 +34,7 @@ struct plan {
     __u64 event, data, registers, time;
     struct extent stack, interrupted;
     __u32 stride;
-    bool in_user;
+    bool in_user, wants_user_chain;
 };
 
 struct copying {
@@ -69,14 +70,36 @@ static __always_inline __u32 room_for(const struct extent *extent) {
                         : 0;
 }
 
+/* The verifier wants to be shown room of a fixed size, even for fewer bytes. */
+static __always_inline __u32 spare_room_for(__u32 size) {
+    return size > COPY_PAGE && size <= 4 * BLOCK ? -size % BLOCK + COPY_PAGE : COPY_PAGE;
+}
+
+#define COPY_IF_WITHIN(limit)                                                       \
+    if (size <= (limit)) {                                                          \
+        void *place = bpf_dynptr_data(&copying->record, STACK_OFFSET, limit);       \
+        return place && bpf_probe_read_user(place, size, (const void *)start) == 0; \
+    }
+
+/* One long copy is a fifth faster than one for each page, but fails at any gap. */
+static __always_inline bool copy_at_once(struct copying *copying, __u64 start, __u64 size) {
+    barrier_var(size);
+    COPY_IF_WITHIN(COPY_PAGE)
+    COPY_IF_WITHIN(BLOCK)
+    COPY_IF_WITHIN(2 * BLOCK)
+    COPY_IF_WITHIN(3 * BLOCK)
+    COPY_IF_WITHIN(4 * BLOCK)
+    return false;
+}
+
 static __always_inline void copy_stack(struct copying *copying, struct copied_stack *stack,
-                                       const struct extent *extent, __u32 offset) {
+                                       const struct extent *extent, __u32 offset, bool is_first) {
     __u64 start = extent->sp & -(__u64)CACHE_LINE;
     __u32 size = room_for(extent);
     *stack = (struct copied_stack){start, size, offset, extent->end};
     copying->stack = stack;
     copying->gap_limit = extent->gap_limit;
-    if (size)
+    if (size && !(is_first && copy_at_once(copying, start, size)))
         bpf_loop((start % COPY_PAGE + size + COPY_PAGE - 1) / COPY_PAGE, copy_page, copying, 0);
 }
 
@@ -103,8 +126,9 @@ static __always_inline void describe(struct bpf_perf_event_data *context, const 
         return;
     bpf_probe_read_kernel(sample->registers, settings.registers.count * 8,
                           (const void *)plan->registers);
-    sample->user_chain_size =
-        bpf_get_stack(context, sample->user_chain, sizeof sample->user_chain, BPF_F_USER_STACK);
+    if (plan->wants_user_chain)
+        sample->user_chain_size =
+            bpf_get_stack(context, sample->user_chain, sizeof sample->user_chain, BPF_F_USER_STACK);
 }
 
 VERIFIED_ALONE int write_sample(struct bpf_perf_event_data *context, const struct plan *plan) {
@@ -112,8 +136,7 @@ VERIFIED_ALONE int write_sample(struct bpf_perf_event_data *context, const struc
     if (!plan || !copying.shared)
         return false;
     __u32 second = STACK_OFFSET + room_for(&plan->stack);
-    /* The verifier wants a whole page to be there for even the last few bytes. */
-    __u32 size = second + room_for(&plan->interrupted) + COPY_PAGE;
+    __u32 size = second + room_for(&plan->interrupted) + spare_room_for(room_for(&plan->stack));
     __u64 wake = wake_flag(size);
     bpf_ringbuf_reserve_dynptr(&ring, size, 0, &copying.record);
     struct copied_sample *sample = bpf_dynptr_data(&copying.record, 0, sizeof *sample);
@@ -122,8 +145,8 @@ VERIFIED_ALONE int write_sample(struct bpf_perf_event_data *context, const struc
         return false;
     }
     describe(context, plan, sample);
-    copy_stack(&copying, &sample->stack, &plan->stack, STACK_OFFSET);
-    copy_stack(&copying, &sample->interrupted, &plan->interrupted, second);
+    copy_stack(&copying, &sample->stack, &plan->stack, STACK_OFFSET, true);
+    copy_stack(&copying, &sample->interrupted, &plan->interrupted, second, false);
     bpf_ringbuf_submit_dynptr(&copying.record, wake);
     return true;
 }
@@ -155,11 +178,14 @@ VERIFIED_ALONE int plan_stacks(struct plan *plan) {
         return 0;
     plan->stack.sp = register_at(plan->registers, settings.registers.sp);
     plan->stack.goroutine = register_at(plan->registers, settings.registers.goroutine);
+    struct span signal_stack = current_signal_stack();
+    /* Only Go's stacks are helped by the chain, and Go gives each thread a signal stack. */
+    plan->wants_user_chain = signal_stack.high != signal_stack.low;
     if (!plan->stack.sp)
         plan->registers = 0; /* a worker that the kernel runs for the process */
-    else if (!measure_signal_stack(&plan->stack, &plan->interrupted))
+    else if (plan->stack.sp < signal_stack.low || plan->stack.sp >= signal_stack.high)
         measure_stack(&plan->stack);
-    else if (plan->interrupted.sp)
+    else if ((plan->interrupted.sp = measure_signal_stack(&plan->stack, signal_stack)))
         measure_stack(&plan->interrupted);
     if (plan->stack.size + plan->interrupted.size > COPIED_STACK_LIMIT)
         set_size(&plan->interrupted, COPIED_STACK_LIMIT, COPIED_STACK_LIMIT - plan->stack.size);
@@ -180,13 +206,13 @@ static __always_inline int write_huge_sample(struct bpf_perf_event_data *context
     } else if (!pace_wait(size, plan->time)) {
         set_size(&plan->stack, COPIED_STACK_LIMIT, SMALLER(plan->stack.size, CUT_WAIT_STACK));
         plan->interrupted.size = 0;
-        return write_sample(context, plan) ? DONE : LEFT_TO_KERNEL;
+        return write_sample(context, plan) ? DONE : LOST;
     }
     if (!plan->stride)
         return DONE;
     if (!write_sample(context, plan)) {
         pace_give_back(plan->stride);
-        return LEFT_TO_KERNEL;
+        return LOST;
     }
     pace_note_cost(size, bpf_ktime_get_ns() - plan->time);
     return DONE;
@@ -215,7 +241,7 @@ int sample(struct bpf_perf_event_data *context) {
     __u64 size = plan.stack.size + plan.interrupted.size;
     if (size > SMALL_STACK + ENTRY_FRAME)
         return write_huge_sample(context, &plan, size);
-    return write_sample(context, &plan) ? DONE : LEFT_TO_KERNEL;
+    return write_sample(context, &plan) ? DONE : LOST;
 }
 
 static __always_inline void write_header(enum copied_kind kind, __u64 task, __u64 wake) {

@@ -106,18 +106,18 @@ static long look_for_frame(__u32 index, struct frame_search *search) {
     return 1;
 }
 
-/* If sp is on the thread's signal stack, measures that and gives the sp which the signal
- * interrupted, if it can be found, in `interrupted`. */
-VERIFIED_ALONE int measure_signal_stack(struct extent *extent, struct extent *interrupted) {
-    __u64 task = bpf_get_current_task();
-    struct frame_search search = {field_word(task, TASK_SIGNAL_STACK),
-                                  field_word(task, TASK_SIGNAL_STACK_SIZE)};
-    if (!extent || !interrupted || extent->sp - search.base >= search.size)
-        return false;
-    set_size(extent, search.base + search.size - extent->sp, COPIED_STACK_LIMIT / 2);
+static __always_inline struct span current_signal_stack(void) {
+    __u64 task = bpf_get_current_task(), size = field_word(task, TASK_SIGNAL_STACK_SIZE);
+    __u64 base = size ? field_word(task, TASK_SIGNAL_STACK) : 0;
+    return (struct span){base, base + size};
+}
+
+/* Gives the sp that the signal interrupted, or 0 if that cannot be found. */
+static __always_inline __u64 measure_signal_stack(struct extent *extent, struct span stack) {
+    struct frame_search search = {stack.low, stack.high - stack.low};
+    set_size(extent, stack.high - extent->sp, COPIED_STACK_LIMIT / 2);
     bpf_loop(SMALLER(extent->size, SIGNAL_FRAME_LIMIT) / 16, look_for_frame, &search, 0);
-    interrupted->sp = search.found;
-    return true;
+    return search.found;
 }
 
 #endif

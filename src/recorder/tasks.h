@@ -33,7 +33,7 @@ struct wait {
     enum thread_state state;
     enum cpu_mode mode;
     int32_t cpu;
-    uint64_t began, charged_until, last_switch;
+    uint64_t began, charged_until, last_switch, stack_time;
     uint64_t owed;        /* short waits that were over before their stacks could be read */
     uint64_t look_weight; /* the time that the look which found the stack stands for */
     uint32_t stack, segment;

@@ -115,14 +115,21 @@ static bool accept_polled(struct wait *wait, uint64_t read_since) {
     return wait->state == STATE_WAITING && !wait->measured;
 }
 
+static bool accept_stack(struct wait *wait, const struct raw_sample *sample) {
+    if (sample->completes)
+        return wait->active && wait->measured && wait->stack_time == sample->completes;
+    if (sample->read_since)
+        return accept_polled(wait, sample->read_since);
+    finish(wait); /* it is on the CPU, so if a wait is open, its end was lost */
+    return true;
+}
+
 void waits_stack(struct waits *waits, const struct raw_event *event) {
     struct thread *thread = tasks_thread(waits->tasks, event);
     struct wait *wait = &thread->wait;
-    if (thread->ended ||
-        (event->sample.read_since && !accept_polled(wait, event->sample.read_since)))
+    if (thread->ended || !accept_stack(wait, &event->sample))
         return;
-    if (!event->sample.read_since)
-        finish(wait); /* it is on the CPU, so if a wait is open, its end was lost */
+    wait->stack_time = event->time;
     wait->stack = stacks_resolve(waits->stacks, thread, event);
     wait->segment = catalog_of(waits)->segment;
     wait->mode = event->sample.mode;

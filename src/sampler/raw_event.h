@@ -34,6 +34,8 @@ struct raw_sample {
     /* For RAW_WAIT_STACK read from outside: when reading began. It holds only if the thread has
      * been waiting since. 0 for one taken at the switch itself. */
     uint64_t read_since;
+    /* Or the time of the RAW_WAIT_STACK whose cut stack it replaces, if that wait still goes on. */
+    uint64_t completes;
     struct registers registers; /* of user code; `arch` is ARCH_UNKNOWN if the thread has none */
     struct stack_copy stack;
     struct stack_copy

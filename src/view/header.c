@@ -101,7 +101,15 @@ char *header_headline(const struct selection *selection) {
     return buffer_text(&text);
 }
 
-static void add_truncations(const struct selection *selection, string_vec *sentences) {
+static bool bpf_would_help(const struct analysis *analysis, const struct selection *selection) {
+    struct cost cut = selection->by_truncation[TRUNCATION_STACK_LIMIT];
+    cost_add(&cut, &selection->by_truncation[TRUNCATION_STACK_GAP]);
+    const char *sampler = profile_property(analysis->profile, PROPERTY_SAMPLER);
+    bool is_tracepoint = selection->event->format && *selection->event->format;
+    return sampler && text_equal(sampler, "perf") && !is_tracepoint && cost_percent(&cut, &selection->whole) >= NOTABLE_PERCENT;
+}
+
+static void add_truncations(const struct analysis *analysis, const struct selection *selection, string_vec *sentences) {
     struct cost truncated = selection_truncated(selection);
     if (cost_percent(&truncated, &selection->whole) < NOTABLE_PERCENT)
         return;
@@ -114,7 +122,7 @@ static void add_truncations(const struct selection *selection, string_vec *sente
                           format_percent(cost_percent(cost, &selection->whole)).text,
                           truncation_text(reason));
     }
-    buffer_append_text(&text, ".");
+    buffer_append_text(&text, bpf_would_help(analysis, selection) ? ". As root, --sampler bpf takes them whole." : ".");
     vec_push(sentences, buffer_text(&text));
 }
 
@@ -173,7 +181,7 @@ static void add_kept(const struct analysis *analysis, const struct selection *se
 
 void header_caveats(const struct analysis *analysis, const struct selection *selection,
                     string_vec *sentences) {
-    add_truncations(selection, sentences);
+    add_truncations(analysis, selection, sentences);
     add_unseen(selection, sentences);
     add_doubts(selection, sentences);
     add_kept(analysis, selection, sentences);

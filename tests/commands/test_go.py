@@ -112,6 +112,12 @@ def test_a_growing_stack_is_followed_or_marked(perch, pure):
         assert frames[frames.index("runtime.morestack") - 1] in (TRUNCATED, GAP), frames
 
 
+def test_a_deep_goroutine_is_whole_as_root(root_perch, pure):
+    own = root_perch.record(pure, "deep", "150ms").stacks().through("main.leaf")
+    assert own.whole().through(*MAIN, "main.deep").total == own.total > 50
+    assert {frames.count("main.recurse") for frames, _ in own.pairs} == {10000}
+
+
 def test_a_signal_handler_is_marked_and_names_what_it_interrupted(root_perch, pure):
     flags = ("-e", "syscalls:sys_enter_rt_sigreturn")
     recording = root_perch.record(pure, "preempt", "100ms", flags=flags)

@@ -25,6 +25,8 @@ def guest(module_perch):
     machine.compile("quarters.c")
     machine.compile("known_counts.c")
     machine.compile("reads_clock.c", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
+    machine.compile("large_stacks.c")
+    machine.compile("unwinding.c")
     machine.add_module("brd")
     machine.run(
         count=f"perch stat -j -e cycles:u,instructions:u,r08:u,cpu/inst_retired/u,branches {WORK}",
@@ -33,6 +35,9 @@ def guest(module_perch):
         list="perch list --raw-dump hw cache pmu",
         overflow=f"perch record -e cycles -c 100003 -o overflow.data {WORK}",
         bare="perch record -e cycles:u -c 50021 -o bare.data ./reads_clock",
+        by_perf=f"perch record --sampler perf -e cycles -c 100003 -o by_perf.data {WORK}",
+        deep="perch record --sampler bpf --wall -o deep.data ./large_stacks deep_thread",
+        handler="perch record --sampler bpf -o handler.data ./unwinding alternate_stack",
         kprobe_count=f"perch stat -j -e kprobe:vfs_read,kretprobe:vfs_read {READ_100}",
         kprobe_forks="perch stat -e kprobe:vfs_read ./known_counts 1 3 processes",
         kprobe_slip="perch stat -e kprobe:vfs_raed true",
@@ -82,8 +87,10 @@ def test_list_shows_what_this_pmu_has(guest):
     assert "branches" not in listed and "L1-dcache-loads" not in listed
 
 
-def test_overflow_interrupts_give_the_true_shares_with_whole_stacks(guest):
-    recording = guest.recording("overflow", "overflow.data")
+@pytest.mark.parametrize("step, sampler", [("overflow", "bpf"), ("by_perf", "perf")])
+def test_overflow_interrupts_give_the_true_shares_with_whole_stacks(guest, step, sampler):
+    recording = guest.recording(step, f"{step}.data")
+    assert recording.info()["sampler"] == sampler
     stacks = recording.stacks()
     assert recording.report()["event"] == "cycles"
     assert stacks.total == pytest.approx(INSTRUCTIONS / 100003, rel=0.15)
@@ -146,3 +153,11 @@ def test_doctor_reads_yamas_scope(guest):
 def test_a_cgroup_of_version_1(guest):
     counts = counts_of(guest.step("cgroup_v1").stderr)
     assert counts["r08:u"] == pytest.approx(INSTRUCTIONS, rel=0.005)
+
+
+def test_the_bpf_sampler_on_this_older_kernel(guest):
+    own = guest.recording("deep", "deep.data").stacks().through("leaf")
+    assert own.whole().through("thread_entry", "deep").total == own.total > 100
+    assert {frames.count("recurse") for frames, _ in own.pairs} == {10000}
+    own = guest.recording("handler", "handler.data").stacks().through("leaf")
+    assert own.whole().through("main", "alternate_stack", "handler").total == own.total > 100

@@ -134,6 +134,13 @@ def test_threads_of_the_vm_show_native_stacks(javac):
     assert javac.collectors.share("start_thread", "Thread::call_run") > 90
 
 
+def test_a_deep_recursion_is_whole_as_root(root_perch, java):
+    own = root_perch.record(*java(21, "-Xss8m", "Deep", 10000)).stacks().through("Burn.spin")
+    whole = own.whole().through("start_thread", "Deep.main")
+    assert own.percent(whole) > 80, cut_short(own)
+    assert {frames.count("Deep.recurse") for frames, _ in whole.pairs} == {10000}
+
+
 def test_java_code_that_runs_as_the_vm_starts_is_whole(perch, java):
     command = java(25, "-XX:StartFlightRecording", "-XX:TieredStopAtLevel=1", "-version")
     stacks = perch.record(*command, flags=["--sampler", "perf"]).stacks()

@@ -45,7 +45,9 @@ def test_recursion_within_the_copy_has_every_frame(perch, program):
 
 @pytest.mark.parametrize("scenario", ["deep", "huge_frame"])
 def test_a_stack_larger_than_the_copy_is_marked(perch, program, scenario):
-    assert_cut(perch.record(program, scenario, flags=PERF), "leaf", "stack_limit")
+    recording = perch.record(program, scenario, flags=PERF)
+    assert_cut(recording, "leaf", "stack_limit")
+    assert "--sampler bpf" in recording.read("report")
 
 
 def test_a_page_never_touched_is_given_as_the_reason(perch, program):

@@ -125,6 +125,19 @@ FRAME void half_deep(void) {
     }
 }
 
+FRAME void faults(void) {
+    char *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (int i = 0; i < 100000; i++) {
+        *page = 1;
+        madvise(page, PAGE, MADV_DONTNEED);
+    }
+}
+
+FRAME void deep_faults(void) {
+    recurse(DEPTH, faults);
+    NO_TAIL_CALL();
+}
+
 FRAME void sleeps(void) {
     usleep(200000);
     NO_TAIL_CALL();
@@ -196,7 +209,8 @@ int main(int argc, char **argv) {
                                                 {"too_many_bytes", too_many_bytes},
                                                 {"unreadable_page", unreadable_page},
                                                 {"half_deep", half_deep},
-                                                {"deep_wait", deep_wait},
+                                                {"deep_faults", deep_faults},
+{"deep_wait", deep_wait},
                                                 {"deep_naps", deep_naps},
                                                 {"brief_children", brief_children},
                                                 {"wanders", wanders},

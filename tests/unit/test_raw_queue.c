@@ -64,10 +64,51 @@ static void overload_drops_and_counts_samples_but_no_mapping(void **state) {
     raw_queue_free(queue);
 }
 
+enum { STACK_TOP = 1 << 20, LARGEST_STACK = 50000 };
+
+/* Stacks of changing size that share most bytes, by address, with others of their thread. */
+static struct stack_copy large_stack(uint64_t time, uint8_t *bytes) {
+    size_t size = LARGEST_STACK - time * 7919 % 3000;
+    struct stack_copy stack = {bytes, STACK_TOP - size - time % 3 * 100, size};
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = (uint8_t)((stack.start + i) * 2654435761U >> 13);
+    bytes[time * 104729 % size] ^= (uint8_t)time | 1;
+    bytes[size - 1] ^= (uint8_t)time;
+    return stack;
+}
+
+static void take_large(struct raw_sink *sink, const struct raw_event *event) {
+    uint8_t bytes[LARGEST_STACK];
+    require(event->kind == RAW_SAMPLE);
+    struct stack_copy expected = large_stack(event->time, bytes);
+    assert_int_equal(event->sample.stack.start, expected.start);
+    require(event->sample.stack.size == expected.size);
+    assert_memory_equal(event->sample.stack.bytes, bytes, expected.size);
+    CONTAINER_OF(sink, struct seen, sink)->samples++;
+}
+
+static void similar_stacks_take_little_room_and_come_back_exactly(void **state) {
+    enum { BATCH = 200 };
+    struct raw_queue *queue = raw_queue_new(BATCH * LARGEST_STACK / 3);
+    struct seen seen = {{take_large}};
+    uint8_t bytes[LARGEST_STACK];
+    for (uint64_t time = 1; time <= 3 * BATCH; time++) {
+        raw_emit(raw_queue_sink(queue), &(struct raw_event){RAW_SAMPLE, .tid = time % 2, .time = time, .sample.stack = large_stack(time, bytes)});
+        if (time % BATCH == 0) {
+            /* Some stay behind, and outlive the samples that they differ from. */
+            raw_queue_publish(queue, time - 5);
+            raw_queue_deliver(queue, &seen.sink);
+        }
+    }
+    assert_int_equal(seen.samples, 3 * BATCH - 5);
+    raw_queue_free(queue);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(events_wait_for_the_watermark_and_come_in_order),
         cmocka_unit_test(overload_drops_and_counts_samples_but_no_mapping),
+        cmocka_unit_test(similar_stacks_take_little_room_and_come_back_exactly),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

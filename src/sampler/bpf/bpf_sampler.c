@@ -6,6 +6,7 @@
 #include "event/permissions.h"
 #include "os/clock.h"
 #include "sampler/bpf/cpu_clocks.h"
+#include "sampler/bpf/cut_waits.h"
 #include "sampler/bpf/record_ring.h"
 #include "sampler/bpf/samples.h"
 #include "sampler/perf/perf_sampler.h"
@@ -24,6 +25,7 @@ struct bpf_sampler {
     struct copier copier;
     struct record_ring ring;
     struct cpu_clocks clocks;
+    struct cut_waits cut_waits;
     uint64_t last_record_time;
     bool held_back; /* by a record that was still being written */
 };
@@ -43,7 +45,9 @@ static void take_sample(struct bpf_sampler *self, struct cursor record, struct r
         copied->stride *
         (attr->sample_type & PERF_SAMPLE_PERIOD ? copied->period : attr->sample_period);
     event->sample.exact = !attr->freq && attr->sample_period == 1 && copied->stride == 1;
-    emit_sample(&self->perf, channel, copied->id, event);
+    if (emit_sample(&self->perf, channel, copied->id, event))
+        cut_waits_note(&self->cut_waits, event,
+                       event->kind == RAW_WAIT_STACK ? copied->whole_size : 0);
 }
 
 static void take_record(void *context, struct cursor record) {
@@ -99,6 +103,7 @@ static void stop(struct sampler *sampler) {
 static void free_sampler(struct sampler *sampler) {
     struct bpf_sampler *self = self_of(sampler);
     perf_sampler_release(&self->perf);
+    cut_waits_free(&self->cut_waits);
     record_ring_unmap(&self->ring);
     copier_free(&self->copier);
     free(self);
@@ -115,6 +120,7 @@ static void hook_found(struct perf_sampler *perf, int tid) {
 static void hook_drain(struct perf_sampler *perf) {
     struct bpf_sampler *self = self_of(&perf->sampler);
     self->held_back = !record_ring_drain(&self->ring, take_record, self);
+    cut_waits_complete(&self->cut_waits, perf->sink);
 }
 
 /* A sample takes only the room that it needs, and all CPUs share the ring. */

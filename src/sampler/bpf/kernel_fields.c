@@ -10,6 +10,7 @@
 #include <bpf/btf.h>
 #include <errno.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define TYPES_FILE "/sys/kernel/btf/vmlinux"
@@ -153,10 +154,10 @@ static size_t find_all(struct types *types, __u32 *offsets) {
 
 static void open_types(struct types *types) {
     struct btf_header *header = &types->header;
+    struct stat status;
     if (file_read_at(types->fd, 0, header, sizeof *header) == sizeof *header &&
-        header->magic == BTF_MAGIC)
-        types->size = header->hdr_len + MAX_OF((size_t)header->type_off + header->type_len,
-                                               (size_t)header->str_off + header->str_len);
+        header->magic == BTF_MAGIC && fstat(types->fd, &status) == 0)
+        types->size = (size_t)status.st_size;
     types->next = (size_t)header->hdr_len + header->type_off;
     types->bytes = mmap(NULL, types->size, PROT_READ, MAP_PRIVATE, types->fd, 0);
     if (types->bytes != MAP_FAILED)

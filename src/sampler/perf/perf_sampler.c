@@ -59,10 +59,12 @@ static bool keep_sample(struct perf_sampler *self, struct channel *channel, uint
     return event->kind == RAW_SAMPLE || event->pid != 0;
 }
 
-void emit_sample(struct perf_sampler *self, struct channel *channel, uint64_t id,
+bool emit_sample(struct perf_sampler *self, struct channel *channel, uint64_t id,
                  struct raw_event *event) {
-    if (keep_sample(self, channel, id, event))
+    bool kept = keep_sample(self, channel, id, event);
+    if (kept)
         raw_emit(self->sink, event);
+    return kept;
 }
 
 /* With BPF, the kernel writes a sample only if the program found no room for it, or if the event

@@ -101,8 +101,8 @@ void perf_sampler_init(struct perf_sampler *self, const struct sampler_kind *kin
                        const struct sampling_request *request, struct raw_sink *sink);
 /* Frees all but `self`. */
 void perf_sampler_release(struct perf_sampler *self);
-/* Emits a sample of the event with this id, unless it is a second copy. */
-void emit_sample(struct perf_sampler *self, struct channel *channel, uint64_t id,
+/* Emits a sample of the event with this id, unless it is a second copy; says whether it did. */
+bool emit_sample(struct perf_sampler *self, struct channel *channel, uint64_t id,
                  struct raw_event *event);
 /* NULL if the event is none of the sampler's. */
 struct channel *channel_with_id(const struct perf_sampler *self, uint64_t id);

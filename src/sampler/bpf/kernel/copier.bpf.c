@@ -33,7 +33,7 @@ struct bpf_perf_event_data {
 struct plan {
     __u64 event, data, registers, time;
     struct extent stack, interrupted;
-    __u32 stride;
+    __u32 stride, whole_size;
     bool in_user, wants_user_chain;
 };
 
@@ -116,6 +116,7 @@ static __always_inline void describe(struct bpf_perf_event_data *context, const 
     sample->id = field_word(parent ? parent : plan->event, EVENT_ID);
     sample->period = field_word(plan->data, SAMPLE_PERIOD);
     sample->stride = plan->stride;
+    sample->whole_size = plan->whole_size;
     sample->in_user = plan->in_user;
     sample->has_registers = plan->registers != 0;
     sample->kernel_chain_size = sample->user_chain_size = 0;
@@ -204,6 +205,7 @@ static __always_inline int write_huge_sample(struct bpf_perf_event_data *context
     if (!is_wait(plan->event)) {
         plan->stride = pace_sample(size, plan->time);
     } else if (!pace_wait(size, plan->time)) {
+        plan->whole_size = plan->stack.size;
         set_size(&plan->stack, COPIED_STACK_LIMIT, SMALLER(plan->stack.size, CUT_WAIT_STACK));
         plan->interrupted.size = 0;
         return write_sample(context, plan) ? DONE : LOST;

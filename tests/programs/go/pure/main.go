@@ -114,6 +114,19 @@ func grow() {
 	<-done
 }
 
+//go:noinline
+func recurse(depth int) {
+	if depth > 1 {
+		recurse(depth - 1)
+	} else {
+		repeat(middle)
+	}
+}
+
+func deep() {
+	recurse(10000)
+}
+
 // Each stop of the world interrupts the spinning goroutine by a signal.
 func preempt() {
 	var statistics runtime.MemStats
@@ -134,6 +147,6 @@ func main() {
 	}
 	repeat(map[string]func(){
 		"leaf": middle, "calls": calls, "clock": clock, "allocate": allocate,
-		"panic": recovering, "yield": yield, "grow": grow, "preempt": preempt,
+		"panic": recovering, "yield": yield, "grow": grow, "preempt": preempt, "deep": deep,
 	}[os.Args[1]])
 }

@@ -106,10 +106,12 @@ static bool bpf_would_help(const struct analysis *analysis, const struct selecti
     cost_add(&cut, &selection->by_truncation[TRUNCATION_STACK_GAP]);
     const char *sampler = profile_property(analysis->profile, PROPERTY_SAMPLER);
     bool is_tracepoint = selection->event->format && *selection->event->format;
-    return sampler && text_equal(sampler, "perf") && !is_tracepoint && cost_percent(&cut, &selection->whole) >= NOTABLE_PERCENT;
+    return sampler && text_equal(sampler, "perf") && !is_tracepoint &&
+           cost_percent(&cut, &selection->whole) >= NOTABLE_PERCENT;
 }
 
-static void add_truncations(const struct analysis *analysis, const struct selection *selection, string_vec *sentences) {
+static void add_truncations(const struct analysis *analysis, const struct selection *selection,
+                            string_vec *sentences) {
     struct cost truncated = selection_truncated(selection);
     if (cost_percent(&truncated, &selection->whole) < NOTABLE_PERCENT)
         return;
@@ -122,7 +124,9 @@ static void add_truncations(const struct analysis *analysis, const struct select
                           format_percent(cost_percent(cost, &selection->whole)).text,
                           truncation_text(reason));
     }
-    buffer_append_text(&text, bpf_would_help(analysis, selection) ? ". As root, --sampler bpf takes them whole." : ".");
+    buffer_append_text(&text, bpf_would_help(analysis, selection)
+                                  ? ". As root, --sampler bpf takes them whole."
+                                  : ".");
     vec_push(sentences, buffer_text(&text));
 }
 

@@ -210,7 +210,7 @@ int main(int argc, char **argv) {
                                                 {"unreadable_page", unreadable_page},
                                                 {"half_deep", half_deep},
                                                 {"deep_faults", deep_faults},
-{"deep_wait", deep_wait},
+                                                {"deep_wait", deep_wait},
                                                 {"deep_naps", deep_naps},
                                                 {"brief_children", brief_children},
                                                 {"wanders", wanders},

@@ -93,7 +93,9 @@ static void similar_stacks_take_little_room_and_come_back_exactly(void **state) 
     struct seen seen = {{take_large}};
     uint8_t bytes[LARGEST_STACK];
     for (uint64_t time = 1; time <= 3 * BATCH; time++) {
-        raw_emit(raw_queue_sink(queue), &(struct raw_event){RAW_SAMPLE, .tid = time % 2, .time = time, .sample.stack = large_stack(time, bytes)});
+        raw_emit(raw_queue_sink(queue),
+                 &(struct raw_event){RAW_SAMPLE, .tid = time % 2, .time = time,
+                                     .sample.stack = large_stack(time, bytes)});
         if (time % BATCH == 0) {
             /* Some stay behind, and outlive the samples that they differ from. */
             raw_queue_publish(queue, time - 5);

@@ -62,10 +62,9 @@ def test_a_frame_of_a_megabyte_is_whole(perch, program, scenario):
     whole_leaf(perch.record(program, scenario), "_start", "main", scenario)
 
 
-def test_a_handler_on_an_alternate_stack_leads_back_to_what_it_interrupted(perch):
-    own = perch.record(perch.compile("unwinding.c"), "alternate_stack").stacks().through("leaf")
-    chain = ("_start", "main", "alternate_stack", "raises", "handler")
-    assert own.whole().through(*chain).total == own.total > 100, own
+def test_a_handler_on_an_alternate_stack_leads_back_to_what_it_interrupted(perch, program):
+    own = whole_leaf(perch.record(program, "deep_signal"), "_start", "main", "raises", "handler")
+    assert depths(own) == {DEPTH}
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,6 @@ def guest(module_perch):
     machine.compile("known_counts.c")
     machine.compile("reads_clock.c", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
     machine.compile("large_stacks.c")
-    machine.compile("unwinding.c")
     machine.add_module("brd")
     machine.run(
         count=f"perch stat -j -e cycles:u,instructions:u,r08:u,cpu/inst_retired/u,branches {WORK}",
@@ -37,7 +36,7 @@ def guest(module_perch):
         bare="perch record -e cycles:u -c 50021 -o bare.data ./reads_clock",
         by_perf=f"perch record --sampler perf -e cycles -c 100003 -o by_perf.data {WORK}",
         deep="perch record --sampler bpf --wall -o deep.data ./large_stacks deep_thread",
-        handler="perch record --sampler bpf -o handler.data ./unwinding alternate_stack",
+        handler="perch record --sampler bpf -o handler.data ./large_stacks deep_signal",
         kprobe_count=f"perch stat -j -e kprobe:vfs_read,kretprobe:vfs_read {READ_100}",
         kprobe_forks="perch stat -e kprobe:vfs_read ./known_counts 1 3 processes",
         kprobe_slip="perch stat -e kprobe:vfs_raed true",
@@ -160,4 +159,4 @@ def test_the_bpf_sampler_on_this_older_kernel(guest):
     assert own.whole().through("thread_entry", "deep").total == own.total > 100
     assert {frames.count("recurse") for frames, _ in own.pairs} == {10000}
     own = guest.recording("handler", "handler.data").stacks().through("leaf")
-    assert own.whole().through("main", "alternate_stack", "handler").total == own.total > 100
+    assert own.whole().through("main", "deep_signal", "handler").total == own.total > 100

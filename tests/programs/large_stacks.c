@@ -2,6 +2,7 @@
 #include "scenario.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -77,6 +78,24 @@ FRAME void deep_fiber(void) {
     context.uc_link = &back;
     makecontext(&context, deep, 0);
     swapcontext(&back, &context);
+}
+
+FRAME void handler(int number) {
+    leaf();
+    NO_TAIL_CALL();
+}
+
+FRAME void raises(void) {
+    raise(SIGUSR1);
+    NO_TAIL_CALL();
+}
+
+FRAME void deep_signal(void) {
+    static char stack[256 * 1024];
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_ONSTACK}, NULL);
+    recurse(DEPTH, raises);
+    NO_TAIL_CALL();
 }
 
 FRAME void too_many_frames(void) {
@@ -210,6 +229,7 @@ int main(int argc, char **argv) {
                                                 {"unreadable_page", unreadable_page},
                                                 {"half_deep", half_deep},
                                                 {"deep_faults", deep_faults},
+                                                {"deep_signal", deep_signal},
                                                 {"deep_wait", deep_wait},
                                                 {"deep_naps", deep_naps},
                                                 {"brief_children", brief_children},

@@ -1,9 +1,9 @@
 /* pauses KILOBYTES PERIOD...: once a line comes in, prints how long a sample typically holds up a
- * program that has so much stack, for the sampler of each period, and then how long it takes just to
- * copy so much. All is in nanoseconds. That is far below the noise of its running time, so the gaps
- * in a loop that reads the clock are timed. The samplers run at once, so that they share the noise,
- * and their periods tell their gaps apart.
- * With no period, it prints the percentage of its time on the CPU that went to gaps. */
+ * program that has so much stack, for the sampler of each period, and then how long it takes just
+ * to copy so much. All is in nanoseconds. That is far below the noise of its running time, so the
+ * gaps in a loop that reads the clock are timed. The samplers run at once, so that they share the
+ * noise, and their periods tell their gaps apart. With no period, it prints the percentage of its
+ * time on the CPU that went to gaps. */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -101,7 +101,9 @@ __attribute__((noinline)) static int descend(long depth, struct sampler *sampler
     char frame[FRAME_SIZE];
     memset(frame, 1, sizeof frame);
     __asm__ volatile("" : : "r"(frame) : "memory");
-    int timed = depth > 1 ? descend(depth - 1, samplers) : samplers->period ? time_gaps(samplers) : print_lost_share();
+    int timed = depth > 1          ? descend(depth - 1, samplers)
+                : samplers->period ? time_gaps(samplers)
+                                   : print_lost_share();
     __asm__ volatile("" : : "r"(frame) : "memory");
     return timed;
 }

@@ -56,9 +56,10 @@ static bool load_object(struct copier *copier, const struct copier_settings *set
     int errnum = -bpf_object__load(copier->object);
     if (errnum == EPERM)
         return error_set(error, "a security module forbids it");
-    return !errnum || error_system(error, errnum,
-                                   "the kernel refuses its programs, which need Linux 5.19 "
-                                   "(PERCH_BPF_LOG=1 shows why)");
+    return !errnum ||
+           error_system(error, errnum,
+                        "the kernel refuses its programs, which need Linux 5.19 and no lockdown "
+                        "(PERCH_BPF_LOG=1 shows why)");
 }
 
 static bool map_state(struct copier *copier, struct error *error) {

@@ -1,5 +1,8 @@
 #include "sampler/bpf/record_ring.h"
 
+#include "base/units.h"
+#include "sampler/bpf/shared.h"
+
 #include <errno.h>
 #include <linux/bpf.h>
 #include <sys/mman.h>
@@ -9,10 +12,15 @@ static size_t page_size(void) {
     return (size_t)getpagesize();
 }
 
+/* The ring repeats after its end. Mapped pages count as perch's memory, so no more of that is
+ * mapped than one record can reach. */
+static size_t mapped_size(size_t size) {
+    return page_size() + size + MIN_OF(size, COPIED_STACK_LIMIT + MIB);
+}
+
 bool record_ring_map(struct record_ring *ring, int fd, size_t size, struct error *error) {
     void *ours = mmap(NULL, page_size(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    void *theirs =
-        mmap(NULL, page_size() + 2 * size, PROT_READ, MAP_SHARED, fd, (off_t)page_size());
+    void *theirs = mmap(NULL, mapped_size(size), PROT_READ, MAP_SHARED, fd, (off_t)page_size());
     *ring = (struct record_ring){ours == MAP_FAILED ? NULL : ours,
                                  theirs == MAP_FAILED ? NULL : theirs, size};
     return (ring->read_to && ring->written_to) ||
@@ -23,7 +31,7 @@ void record_ring_unmap(struct record_ring *ring) {
     if (ring->read_to)
         munmap(ring->read_to, page_size());
     if (ring->written_to)
-        munmap((void *)ring->written_to, page_size() + 2 * ring->size);
+        munmap((void *)ring->written_to, mapped_size(ring->size));
     *ring = (struct record_ring){0};
 }
 

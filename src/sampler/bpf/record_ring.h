@@ -8,7 +8,7 @@
 
 struct record_ring {
     uint64_t *read_to;
-    const uint64_t *written_to; /* the records follow its page, twice over, so that none wraps */
+    const uint64_t *written_to; /* the records follow its page, and none wraps */
     size_t size;
 };
 

@@ -56,9 +56,9 @@ static struct stack_copy stack_of(struct cursor record, const struct copied_stac
 void copied_sample_decode(struct cursor record, struct raw_sample *sample) {
     const struct copied_sample *copied = (const void *)record.next;
     *sample = (struct raw_sample){
-        .mode = copied->in_user      ? MODE_USER
-                : copied->header.pid ? MODE_SYSTEM
-                                     : MODE_IDLE,
+        .mode = copied->in_user   ? MODE_USER
+                : copied->is_idle ? MODE_IDLE
+                                  : MODE_SYSTEM,
         .kernel_chain = chain_of(copied->kernel_chain, copied->kernel_chain_size),
         .user_chain = chain_of(copied->user_chain, copied->user_chain_size),
     };

@@ -96,7 +96,7 @@ struct copied_sample {
     __u64 id, period;
     __u32 stride;     /* the number of samples that it stands for */
     __u32 whole_size; /* of the stack of a wait, if there was no time to copy it all; else 0 */
-    __u8 in_user, has_registers;
+    __u8 in_user, is_idle, has_registers;
     __s16 kernel_chain_size, user_chain_size; /* in bytes; negative if there is none */
     struct copied_stack stack;
     struct copied_stack interrupted; /* by a handler that runs on a stack of its own */

@@ -48,7 +48,10 @@ static void forget_vacated(struct perf_sampler *self) {
 
 static bool keep_sample(struct perf_sampler *self, struct channel *channel, uint64_t id,
                         struct raw_event *event) {
-    if (is_duplicate(self, event, channel, id)) {
+    /* A task that was being forked as the channel was switched off has it on all the same. */
+    bool rested = channel->rested_from && event->time > channel->rested_from &&
+                  event->time < channel->rested_until;
+    if (rested || is_duplicate(self, event, channel, id)) {
         channel->duplicate_weight += event->sample.weight;
         return false;
     }
@@ -216,8 +219,11 @@ static void switch_channel(struct perf_sampler *self, const struct channel *chan
 
 void channel_rest(struct perf_sampler *self, struct channel *channel, bool resting) {
     channel->resting = resting;
+    channel->rested_until = resting ? UINT64_MAX : clock_monotonic();
     if (self->enabled)
         switch_channel(self, channel, !resting);
+    if (resting)
+        channel->rested_from = clock_monotonic();
 }
 
 static void enable(struct sampler *sampler, bool on) {

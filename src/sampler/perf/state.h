@@ -27,6 +27,7 @@ struct channel {
     const struct event *event;
     struct perf_event_attr attr;
     bool resting; /* off, even while sampling is on */
+    uint64_t rested_from, rested_until;
     uint64_t lost_told, kept_weight;
     uint64_t duplicate_weight; /* of samples that were dropped as second copies */
 };

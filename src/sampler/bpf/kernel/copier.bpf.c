@@ -118,6 +118,7 @@ static __always_inline void describe(struct bpf_perf_event_data *context, const 
     sample->stride = plan->stride;
     sample->whole_size = plan->whole_size;
     sample->in_user = plan->in_user;
+    sample->is_idle = !bpf_get_current_pid_tgid();
     sample->has_registers = plan->registers != 0;
     sample->kernel_chain_size = sample->user_chain_size = 0;
     if (!plan->in_user)

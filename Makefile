@@ -24,6 +24,7 @@ all:
 
 strict:
 	$(call build,build,$(STRICT))
+	@$(MAKE) --no-print-directory windows WINDOWS_OPTIONS=-DPERCH_WERROR=ON
 
 windows:
 	@command -v x86_64-w64-mingw32-g++ >/dev/null || { echo "MinGW-w64 is missing: sudo apt-get install" \
@@ -45,7 +46,7 @@ demo-rtos:
 	build/perch report --stdio -i build/demo-rtos/perch.data
 
 test:
-	@scripts/install-packages build demo 'test*'
+	@scripts/install-packages build demo windows 'test*'
 	@$(MAKE) --no-print-directory lint test-unit test-commands
 
 test-unit: strict
@@ -69,7 +70,7 @@ format:
 	git ls-files -co --exclude-standard '*.[ch]' 'tests/*.cpp' | xargs clang-format -i
 
 bench:
-	@scripts/install-packages build demo 'bench*'
+	@scripts/install-packages build demo windows 'bench*'
 	@$(MAKE) --no-print-directory strict
 	$(PYTHON) -B bench/run.py $(BENCH)
 

@@ -7,7 +7,7 @@
  * No function prints, exits, aborts, changes errno or keeps a file descriptor. Those that return an
  * int give 0, or an errno value whose explanation is in perch_last_error. All take a NULL profiler,
  * so that a program can go on without profiling if perch_open fails. They may be called from any
- * thread, but not from a signal handler. */
+ * thread, but not from a signal handler or DllMain. On Windows, strings are UTF-8. */
 #ifndef PERCH_PERCH_H
 #define PERCH_PERCH_H
 
@@ -17,7 +17,13 @@
 extern "C" {
 #endif
 
+#if !defined(_WIN32)
 #define PERCH_API __attribute__((visibility("default")))
+#elif defined(PERCH_BUILDING_DLL)
+#define PERCH_API __declspec(dllexport)
+#else
+#define PERCH_API
+#endif
 
 struct perch;
 
@@ -34,7 +40,7 @@ struct perch_options {
     unsigned flags;       /* of enum perch_flags */
     const int *threads;   /* the threads to sample, by perch_thread_id; all, also future ones */
     size_t thread_count;  /* how many `threads` there are */
-    const char *sampler;  /* "perf" or "ptrace"; the best that works */
+    const char *sampler;  /* as for --sampler; the best that works */
     const char *recorder; /* the perch program; the one installed with this library, or on PATH */
 };
 
@@ -56,7 +62,7 @@ PERCH_API int perch_save(struct perch *profiler);
  * completes the file by itself. */
 PERCH_API int perch_close(struct perch *profiler);
 
-/* The calling thread's id, as gettid gives it. */
+/* The calling thread's id, as gettid or GetCurrentThreadId gives it. */
 PERCH_API int perch_thread_id(void);
 
 /* One line on the calling thread's last failure; "" if there was none. */

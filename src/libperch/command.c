@@ -1,59 +1,21 @@
 /* From options to the words of `perch record`. */
 #include "libperch/internal.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { ID_SIZE = 12 };
 
-/* NULL unless it can be run. */
-static char *program_at(const char *folder, size_t length, const char *name) {
-    char *path;
-    struct stat status;
-    if (asprintf(&path, "%.*s%s", (int)length, folder, name) < 0)
-        return NULL;
-    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0)
-        return path;
-    free(path);
-    return NULL;
-}
-
-/* In an installation, or in the folder where both were built. */
-static char *find_near_library(void) {
-    static const char anchor = 0;
-    Dl_info library = {0};
-    const char *name = dladdr(&anchor, &library) ? strrchr(library.dli_fname, '/') : NULL;
-    if (!name || strncmp(name, "/libperch.so", strlen("/libperch.so")) != 0)
-        return NULL;
-    size_t length = (size_t)(name - library.dli_fname);
-    char *path = program_at(library.dli_fname, length, "/../bin/perch");
-    return path ? path : program_at(library.dli_fname, length, "/perch");
-}
-
-static char *find_on_path(void) {
-    const char *list = secure_getenv("PATH");
-    char *path = NULL;
-    for (list = list ? list : "/usr/local/bin:/usr/bin:/bin"; *list && !path;) {
-        size_t length = strcspn(list, ":");
-        path = length ? program_at(list, length, "/perch") : NULL;
-        list += length + (list[length] == ':');
-    }
-    return path;
-}
-
 static int find_program(struct perch_command *command, const char *given) {
-    command->program = given ? program_at("", 0, given) : find_near_library();
-    if (!command->program && given)
-        return perch_fail(ENOENT, "cannot run the recorder %s", given);
-    if (!command->program && !(command->program = find_on_path()))
-        return perch_fail(ENOENT, "cannot find the perch program: put it on PATH, or name it in "
-                                  "options.recorder");
-    return 0;
+    command->program = perch_find_program(given);
+    if (command->program)
+        return 0;
+    return given ? perch_fail(ENOENT, "cannot run the recorder %s", given)
+                 : perch_fail(ENOENT, "cannot find the perch program: put it on PATH, or name it in "
+                                      "options.recorder");
 }
 
 static int list_ids(struct perch_command *command, const struct perch_options *options) {
@@ -66,9 +28,7 @@ static int list_ids(struct perch_command *command, const struct perch_options *o
     if (!end)
         return perch_fail(ENOMEM, "out of memory");
     for (size_t i = 0; i < count; i++) {
-        char path[32];
-        snprintf(path, sizeof path, "/proc/self/task/%d", ids[i]);
-        if (access(path, F_OK) != 0)
+        if (options->thread_count && !perch_has_thread(ids[i]))
             return perch_fail(ESRCH, "this process has no thread %d", ids[i]);
         end += sprintf(end, "%s%d", i ? "," : "", ids[i]);
     }

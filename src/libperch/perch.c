@@ -2,9 +2,7 @@
 #include "recorder/control.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdio.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 struct perch {
@@ -27,23 +25,19 @@ const char *perch_last_error(void) {
     return last_error;
 }
 
-int perch_thread_id(void) {
-    return (int)syscall(SYS_gettid);
-}
-
-/* What a call puts back when it ends. Being cancelled halfway would leave a process behind. */
+/* What a call puts back when it ends. */
 struct caller_state {
-    int errnum, cancel_state;
+    int errnum, thread_state;
 };
 
 static struct caller_state enter(void) {
     struct caller_state state = {errno};
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state.cancel_state);
+    state.thread_state = perch_thread_enter();
     return state;
 }
 
 static int leave(struct caller_state state, int result) {
-    pthread_setcancelstate(state.cancel_state, NULL);
+    perch_thread_leave(state.thread_state);
     errno = state.errnum;
     return result;
 }
@@ -63,7 +57,7 @@ static int read_options(const struct perch_options *given, struct perch_options 
 
 /* The variable outlives its recorder in a program that was left running. */
 static bool join_recording(struct perch *profiler) {
-    const char *name = secure_getenv(CONTROL_VARIABLE);
+    const char *name = perch_variable(CONTROL_VARIABLE);
     snprintf(profiler->socket_name, sizeof profiler->socket_name, "%s", name ? name : "");
     return name && perch_ask(profiler->socket_name, "targets") == 0;
 }

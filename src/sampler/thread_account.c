@@ -8,9 +8,11 @@
 #define MEMORY (500 * MILLISECOND)
 /* Less than this is the thread's own part in being looked at. */
 #define STIR (20 * MICROSECOND)
+/* And at most this, where a look is a signal and a round trip to a server, as in Wine. */
+#define LOOK_COST (100 * MICROSECOND)
 #define CALL_MEMORY (100 * MILLISECOND)
 
-enum { LONGEST_ODDS = 8, ROUNDS_PER_ODD = 32, IDLE_DIVISOR = 8 };
+enum { LONGEST_ODDS = 8, ROUNDS_PER_ODD = 32 };
 
 static uint64_t beyond(uint64_t amount, uint64_t part) {
     return amount - MIN_OF(amount, part);
@@ -25,7 +27,7 @@ void account_begin(struct thread_account *account, struct thread_clocks clocks, 
                                        account->cpu_used,
                                        .counted_until = time,
                                        .still_since = time,
-                                       .cpu_when_still = clocks.cpu,
+                                       .still_allowance = clocks.cpu,
                                        .benefit = CLOCK_DOUBT / 2,
                                        .ran_at = time,
                                        .was_waiting = true,
@@ -46,11 +48,11 @@ static bool is_stalled(struct thread_account *account, const struct thread_look 
     if (!look->unmoved || look->time - account->still_since > MEMORY) {
         bool was_stalled = look->unmoved && account->was_waiting;
         account->still_since = look->time - (was_stalled ? CLOCK_DOUBT : 0);
-        account->cpu_when_still = look->clocks.cpu;
+        account->still_allowance = look->clocks.cpu;
     }
-    uint64_t still = look->time - account->still_since;
-    return still >= CLOCK_DOUBT &&
-           beyond(look->clocks.cpu, account->cpu_when_still) < still / IDLE_DIVISOR;
+    account->still_allowance += LOOK_COST;
+    return look->time - account->still_since >= CLOCK_DOUBT &&
+           look->clocks.cpu < account->still_allowance;
 }
 
 /* Being preempted, by perch too, is told from running by the exact clock. For a thread that has
@@ -68,16 +70,22 @@ static uint64_t told_work(const struct thread_account *account, const struct thr
 /* Looks stand for no more CPU time than the thread has had. */
 static uint64_t weigh_sure(struct thread_account *account, uint64_t work) {
     account->recent_sure += work;
-    return scaled(work, account->recent_cpu + account->benefit,
-                  account->recent_sure + account->benefit);
+    uint64_t weight = scaled(work, beyond(account->recent_cpu, account->given_unsure) + account->benefit,
+                             account->recent_sure + account->benefit);
+    account->given_sure += weight;
+    return weight;
 }
 
 /* System calls get the CPU time that is left over, if that is more than looking costs. */
 static uint64_t weigh_unsure(struct thread_account *account, uint64_t span) {
     account->recent_unsure += span;
-    uint64_t left = beyond(account->recent_cpu, account->recent_sure);
-    bool is_work = left > CLOCK_DOUBT / 2 && left >= account->recent_unsure / IDLE_DIVISOR;
-    return is_work ? scaled(span, left, account->recent_unsure) : 0;
+    account->unsure_cost += LOOK_COST;
+    uint64_t left = beyond(account->recent_cpu, account->given_sure);
+    uint64_t weight = left > account->unsure_cost + CLOCK_DOUBT / 2
+                          ? scaled(span, left, account->recent_unsure)
+                          : 0;
+    account->given_unsure += weight;
+    return weight;
 }
 
 static void forget_slowly(struct thread_account *account) {
@@ -87,6 +95,9 @@ static void forget_slowly(struct thread_account *account) {
     account->recent_cpu /= 2;
     account->recent_sure /= 2;
     account->recent_unsure /= 2;
+    account->given_sure /= 2;
+    account->given_unsure /= 2;
+    account->unsure_cost /= 2;
 }
 
 /* System time that passes while no look finds a system call is that of page faults, and goes to the

@@ -13,13 +13,13 @@ import pytest
 from support.harness import PROGRAMS, ROOT, Perch
 
 BUILD = Path(os.environ.get("PERCH_WINDOWS", ROOT / "build" / "windows"))
-PREFIX = Path(tempfile.gettempdir()) / f"perch-wine-{os.geteuid()}"
+PREFIX = Path(os.environ.get("PERCH_WINE_PREFIX", BUILD / f"wine-{os.geteuid()}"))
 # Debian's `wine` is a script that complains of the missing 32-bit half.
 WINE = shutil.which("wine64", path="/usr/lib/wine:" + os.environ["PATH"]) or "wine"
 SERVER = shutil.which("wineserver64", path="/usr/lib/wine") or "wineserver"
 MINGW = "x86_64-w64-mingw32-"
 ENVIRONMENT = {
-    "WINEPREFIX": os.environ.get("PERCH_WINE_PREFIX", str(PREFIX)),
+    "WINEPREFIX": str(PREFIX),
     "WINEDEBUG": "-all",
     "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe=",
 }
@@ -30,11 +30,11 @@ def start_wine():
     waits for them, nor lends them its pipes."""
     with open(f"{PREFIX}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        os.makedirs(ENVIRONMENT["WINEPREFIX"], exist_ok=True)
+        PREFIX.mkdir(exist_ok=True)
         options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "cwd": "/",
                    "stderr": subprocess.DEVNULL, "start_new_session": True,
                    "env": {"PATH": os.environ["PATH"], "LANG": "C.UTF-8",
-                           "HOME": ENVIRONMENT["WINEPREFIX"], **ENVIRONMENT}}
+                           "HOME": str(PREFIX), **ENVIRONMENT}}
         subprocess.run([SERVER, "-p10"], **options)
         subprocess.run([WINE, "cmd", "/c", "exit"], check=True, **options)
 

@@ -37,7 +37,7 @@ static inline HANDLE pipe_connect(const char *name) {
     }
 }
 
-/* Gives 0, or a code of GetLastError: ERROR_TIMEOUT if no answer comes. */
+/* Gives 0, or a code of GetLastError: ERROR_TIMEOUT if no answer comes, ERROR_BROKEN_PIPE if the other side hangs up. */
 static inline DWORD pipe_call(const char *name, const char *request, char *answer, DWORD size) {
     HANDLE pipe = pipe_connect(name);
     if (pipe == INVALID_HANDLE_VALUE)
@@ -47,9 +47,10 @@ static inline DWORD pipe_call(const char *name, const char *request, char *answe
         size = pipe_transfer(pipe, PIPE_READING, answer, size - 1, PIPE_ANSWER_MILLISECONDS);
     else
         size = 0;
+    bool gave_up = GetLastError() == ERROR_OPERATION_ABORTED;
     CloseHandle(pipe);
     answer[size] = '\0';
-    return size ? 0 : ERROR_TIMEOUT;
+    return size ? 0 : gave_up ? ERROR_TIMEOUT : ERROR_BROKEN_PIPE;
 }
 
 #endif

@@ -156,7 +156,7 @@ FRAME DWORD WINAPI serving(void *progress) {
 }
 
 /* For each line that it reads, says how often its busy thread is suspended, and whether it moves.
- * The line "child" starts one first. */
+ * The line "child" starts one first, and "count" does not wait for it to move. */
 FRAME void serve(double seconds) {
     static volatile LONG progress;
     DWORD tid;
@@ -166,11 +166,12 @@ FRAME void serve(double seconds) {
         if (strcmp(line, "child\n") == 0)
             parent(seconds);
         LONG before = progress;
-        for (int i = 0; i < 1000 && progress == before; i++)
+        int counts_only = strcmp(line, "count\n") == 0;
+        for (int i = 0; i < 1000 && progress == before && !counts_only; i++)
             Sleep(5);
         DWORD suspensions = SuspendThread(thread);
         ResumeThread(thread);
-        printf("%lu %s\n", suspensions, progress == before ? "stands" : "moves");
+        printf("%lu%s\n", suspensions, counts_only || progress == before ? "" : " moves");
     }
 }
 

@@ -24,7 +24,7 @@ all:
 
 strict:
 	$(call build,build,$(STRICT))
-	@$(MAKE) --no-print-directory windows WINDOWS_OPTIONS=-DPERCH_WERROR=ON
+	@$(MAKE) --no-print-directory windows WINDOWS_OPTIONS="$(STRICT)"
 
 windows:
 	@command -v x86_64-w64-mingw32-g++ >/dev/null || { echo "MinGW-w64 is missing: sudo apt-get install" \

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/complete.h"
+#include "os/terminal.h"
 
 #include <errno.h>
 
@@ -87,7 +88,8 @@ static int run(char **words) {
 
 int main(int argc, char **argv) {
     int status = run(argv + (argc > 0));
-    if ((fflush(stdout) != 0 || ferror(stdout)) && status == STATUS_DONE && errno != EPIPE) {
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status == STATUS_DONE &&
+        !stream_lost_reader(stdout)) {
         print_note("cannot write to standard output: %s", strerror(errno));
         return STATUS_FAILED;
     }

@@ -13,9 +13,10 @@ static int find_program(struct perch_command *command, const char *given) {
     command->program = perch_find_program(given);
     if (command->program)
         return 0;
-    return given ? perch_fail(ENOENT, "cannot run the recorder %s", given)
-                 : perch_fail(ENOENT, "cannot find the perch program: put it on PATH, or name it in "
-                                      "options.recorder");
+    return given
+               ? perch_fail(ENOENT, "cannot run the recorder %s", given)
+               : perch_fail(ENOENT, "cannot find the perch program: put it on PATH, or name it in "
+                                    "options.recorder");
 }
 
 static int list_ids(struct perch_command *command, const struct perch_options *options) {

@@ -38,8 +38,9 @@ struct perch_command {
 int perch_command_make(struct perch_command *command, const struct perch_options *options);
 void perch_command_free(struct perch_command *command);
 
-/* The recorder. On Linux it is the child of a keeper. That is a child of the program's, but of the kind
- * that sends no SIGCHLD and that wait ignores; the recorder cannot be, as exec would end that. */
+/* The recorder. On Linux it is the child of a keeper. That is a child of the program's, but of the
+ * kind that sends no SIGCHLD and that wait ignores; the recorder cannot be, as exec would end that.
+ */
 struct perch_helper;
 
 /* Returns once the recorder listens on `socket_name`. */

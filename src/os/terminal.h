@@ -9,6 +9,8 @@ struct terminal_size {
 };
 
 bool stream_is_terminal(FILE *stream);
+/* Just after a write has failed: whether that is because its reader has left. */
+bool stream_lost_reader(FILE *stream);
 /* Zeros unless it is a terminal. */
 struct terminal_size terminal_size(FILE *stream);
 /* Only a terminal does, unless it is dumb or NO_COLOR is set. */

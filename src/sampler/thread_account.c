@@ -70,8 +70,9 @@ static uint64_t told_work(const struct thread_account *account, const struct thr
 /* Looks stand for no more CPU time than the thread has had. */
 static uint64_t weigh_sure(struct thread_account *account, uint64_t work) {
     account->recent_sure += work;
-    uint64_t weight = scaled(work, beyond(account->recent_cpu, account->given_unsure) + account->benefit,
-                             account->recent_sure + account->benefit);
+    uint64_t weight =
+        scaled(work, beyond(account->recent_cpu, account->given_unsure) + account->benefit,
+               account->recent_sure + account->benefit);
     account->given_sure += weight;
     return weight;
 }

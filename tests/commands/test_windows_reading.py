@@ -4,7 +4,9 @@ import gzip
 import json
 
 import pytest
-from support.harness import Recording
+from support.harness import Recording, wait_until
+from support.tmux import Terminal
+from support.wine import WINE
 
 READINGS = [
     ["report", "--stdio", "-g"],
@@ -87,3 +89,25 @@ def test_what_windows_lacks_says_so(wine):
     ):
         result = wine.run("record", *options, "--", "cmd", "/c", "exit", status=None)
         assert result.returncode and reason in result.stderr
+
+
+def test_a_reader_that_leaves_is_no_error(wine, recordings):
+    script = wine.start("script", "-i", recordings["linux"])
+    script.stdout.close()
+    assert (script.stderr.read(), script.wait()) == ("", 0)
+
+
+def test_a_console_shows_unicode_and_the_browser(wine, recordings):
+    terminal = Terminal(wine)
+    try:
+        terminal.start("report", "--stdio", "-i", recordings["windows"], before=WINE)
+        terminal.wait(r"±\d.* spin +load\.exe", without=r"\[\d+m")
+        wait_until(lambda: not terminal.jobs(), "the report is over")
+        terminal.start("report", "-i", recordings["windows"], before=f"clear; {WINE}")
+        terminal.wait("▸ spin", without="three_quarters")
+        terminal.press("Enter")
+        terminal.wait("three_quarters")
+        terminal.press("q")
+        wait_until(lambda: not terminal.jobs(), "the browser has ended")
+    finally:
+        terminal.close()

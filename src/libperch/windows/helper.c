@@ -120,5 +120,6 @@ int perch_helper_end(struct perch_helper *helper) {
         SetEvent(stop);
         CloseHandle(stop);
     }
-    return reap(helper) ? perch_fail(EIO, "the recorder was killed, or could not write its file") : 0;
+    return reap(helper) ? perch_fail(EIO, "the recorder was killed, or could not write its file")
+                        : 0;
 }

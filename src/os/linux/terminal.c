@@ -3,12 +3,17 @@
 #include "base/text.h"
 #include "os/child.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 bool stream_is_terminal(FILE *stream) {
     return isatty(fileno(stream));
+}
+
+bool stream_lost_reader(FILE *stream) {
+    return errno == EPIPE;
 }
 
 struct terminal_size terminal_size(FILE *stream) {

@@ -37,7 +37,8 @@ static inline HANDLE pipe_connect(const char *name) {
     }
 }
 
-/* Gives 0, or a code of GetLastError: ERROR_TIMEOUT if no answer comes, ERROR_BROKEN_PIPE if the other side hangs up. */
+/* Gives 0, or a code of GetLastError: ERROR_TIMEOUT if no answer comes, ERROR_BROKEN_PIPE if the
+ * other side hangs up. */
 static inline DWORD pipe_call(const char *name, const char *request, char *answer, DWORD size) {
     HANDLE pipe = pipe_connect(name);
     if (pipe == INVALID_HANDLE_VALUE)

@@ -53,7 +53,7 @@ static struct proc_info describe(const process_entry *entry) {
                              .in_kernel = pid_of(entry) <= SYSTEM_PID,
                              .thread_count = (int)entry->NumberOfThreads,
                              .start_ticks = (uint64_t)entry->CreateTime.QuadPart};
-    char *name = utf8_from_wide(entry->ImageName.Buffer ? entry->ImageName.Buffer : L"Idle");
+    char *name = utf8_from_wide(entry->ImageName.Buffer ? entry->ImageName.Buffer : L"");
     snprintf(info.name, sizeof info.name, "%s", name);
     free(name);
     return info;

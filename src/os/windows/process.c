@@ -54,11 +54,13 @@ static const char *foreign_kind(HANDLE process) {
     BOOL (*machines)(HANDLE, USHORT *, USHORT *) = system_function("kernel32", "IsWow64Process2");
     USHORT guest = 0, host = IMAGE_FILE_MACHINE_AMD64;
     BOOL is_32_bit = false;
-    if (IsWow64Process(process, &is_32_bit) && is_32_bit)
+    if (machines)
+        is_32_bit = machines(process, &guest, &host) && guest != IMAGE_FILE_MACHINE_UNKNOWN;
+    else
+        IsWow64Process(process, &is_32_bit);
+    if (is_32_bit)
         return "is a 32-bit program";
-    if (machines && machines(process, &guest, &host) && host != IMAGE_FILE_MACHINE_AMD64)
-        return "runs on an Arm processor";
-    return NULL;
+    return host == IMAGE_FILE_MACHINE_AMD64 ? NULL : "runs on an Arm processor";
 }
 
 HANDLE process_open_to_sample(int pid, struct error *error) {

@@ -14,6 +14,11 @@ bool stream_is_terminal(FILE *stream) {
     return GetConsoleMode(handle_of(stream), &(DWORD){0});
 }
 
+/* The C library has no errno for it, and a pipe has no other way to fail. */
+bool stream_lost_reader(FILE *stream) {
+    return GetFileType(handle_of(stream)) == FILE_TYPE_PIPE;
+}
+
 /* Some consoles begin a new line as soon as the last column is filled, so it is left out. */
 struct terminal_size terminal_size(FILE *stream) {
     CONSOLE_SCREEN_BUFFER_INFO screen;

@@ -140,6 +140,9 @@ static void adopt(struct family *family, int pid) {
     if (find_member(family, pid) || map_get(&family->refused, (uint64_t)pid) ||
         pid == (int)GetCurrentProcessId())
         return;
+    struct proc_info info;
+    if (!proc_read(pid, &info) || !*info.name || !info.thread_count)
+        return; /* it has ended, or is still being made */
     struct error error = {0};
     struct member *member = add_member(family, pid, &error);
     if (member)

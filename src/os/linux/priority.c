@@ -6,7 +6,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { NICENESS = -10 };
+/* The work is the same at any niceness. At -10, 500 busy threads on a CPU still starve it. */
+enum { NICENESS = -20 };
 
 /* The kernel's struct sched_attr, which older C libraries lack. */
 struct scheduling {

@@ -40,7 +40,7 @@ def build_decorated(wine, target, output, *flags):
     tool(wine, "clang", f"--target={target}", "-O2", "-fno-exceptions", *flags, "-c", source)
     kernel32 = tool(wine, f"{pe.MINGW}-gcc", "-print-file-name=libkernel32.a").strip()
     (wine.folder / output).parent.mkdir(exist_ok=True)
-    tool(wine, "lld-link", "/debug", "/pdbaltpath:%_PDB%", "/entry:start", "/subsystem:console",
+    tool(wine, "lld-link", "/debug", "/pdbaltpath:%_PDB%", "/entry:entry", "/subsystem:console",
          "/nodefaultlib", "decorated.o", kernel32, f"/out:{output}")
     return wine.folder / output
 
@@ -85,10 +85,10 @@ def test_public_symbols_do_not_name_their_neighbours(wine):
 def test_a_replaced_file_lends_no_names(wine):
     program = pe.build(wine, "gcc", "one_of_two.c", "app.exe")
     other = pe.build(wine, "gcc", "one_of_two.c", "other.exe", "-DNAME=second")
-    process = wine.spawn(program, 60000, stdout=subprocess.PIPE)
+    process = wine.spawn(program, 2_000_000, stdout=subprocess.PIPE)
     pid = process.stdout.readline().strip()
     other.replace(program)
-    result = wine.run("record", "-p", pid, "--duration", "0.3")
+    result = wine.run("record", "-p", pid, "--wall", "--duration", "0.5")
     assert "app.exe is not the file that was loaded" in result.stderr
     stacks = wine.open().stacks()
     assert stacks.total and not stacks.names() & {"second", "main"}, stacks
@@ -96,7 +96,7 @@ def test_a_replaced_file_lends_no_names(wine):
 
 def test_the_linux_perch_sees_into_wine(perch, wine):
     program = pe.build(perch, "gcc", "one_of_two.c", "app.exe")
-    stacks = perch.record(WINE, program, 600, env=ENVIRONMENT).stacks().ending("first")
+    stacks = perch.record(WINE, program, 3000, env=ENVIRONMENT).stacks().ending("first")
     assert stacks.percent(stacks.whole().through("RtlUserThreadStart", "main")) > 95, stacks
 
 

@@ -3,7 +3,9 @@
 #define INLINED __attribute__((always_inline)) inline
 
 extern "C" {
-__declspec(dllimport) unsigned long GetTickCount();
+__declspec(dllimport) void *GetCurrentThread();
+__declspec(dllimport) int GetThreadTimes(void *thread, long long *created, long long *ended,
+                                         long long *system, long long *user);
 __declspec(dllimport) void ExitProcess(unsigned status);
 }
 
@@ -37,15 +39,21 @@ namespace {
 
 template <typename Work> APART int repeat(Work work) {
     int sum = 0;
-    for (unsigned long start = GetTickCount(); GetTickCount() - start < 300;)
-        sum += work(10000 + (sink & 1));
+    long long unused, used = 0; // in units of 100 ns
+    while (GetThreadTimes(GetCurrentThread(), &unused, &unused, &unused, &used) && used < 4000000)
+        sum += work(2000000 + (sink & 1));
     return sum;
 }
 
 } // namespace
 
-extern "C" void start() {
+extern "C" APART void start() {
     geometry::Shape shape;
     sink = repeat([&](int n) APART { return shape.area(n) + 1; });
+}
+
+// Wine's DbgHelp gives this address a public symbol of its own, so no test asks for its name.
+extern "C" void entry() {
+    start();
     ExitProcess(0);
 }

@@ -2,7 +2,6 @@
 #include <process.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 #ifndef NAME
 #define NAME first
@@ -18,7 +17,7 @@ __attribute__((noinline)) static void NAME(void) {
 int main(int argc, char **argv) {
     printf("%d\n", _getpid());
     fflush(stdout);
-    for (long milliseconds = strtol(argv[1], NULL, 10); clock() < milliseconds;)
+    for (long rounds = strtol(argv[1], NULL, 10); rounds > 0; rounds--)
         NAME();
     return 0;
 }

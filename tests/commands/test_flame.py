@@ -277,7 +277,10 @@ def test_folded_stacks_deep_stacks_and_many_threads(perch, show):
     page = show("deep.txt")
     assert not page.find("#timeline").is_displayed()
     page.assert_agrees_with(perch.open("deep.txt"))
-    assert "Only the first" in perch.run("flame", "deep.txt", "--format=svg", "-o-").stdout
+    picture = perch.run("flame", "deep.txt", "--format=svg", "-o-").stdout
+    assert ">[recursion]<" in picture and ">b<" in picture and picture.count(">a<") == 101
+    (perch.folder / "long.txt").write_text(";".join(f"f{n}" for n in range(20000)) + " 1\n")
+    assert "Only the first" in perch.run("flame", "long.txt", "--format=svg", "-o-").stdout
     segment = Segment()
     for tid in range(1, 301):
         segment.add("main", tid=tid)

@@ -79,6 +79,8 @@ static void write_function(struct json *json, const struct flame_function *funct
         flame_json_text(json, "fullName", symbol->full_name);
     if (function->inlined)
         json_bool(json, "inlined", true);
+    if (function->is_fold)
+        json_bool(json, "fold", true);
     if (symbol->flags & FUNCTION_DOUBTFUL)
         json_bool(json, "doubtful", true);
     json_close(json);

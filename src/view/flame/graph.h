@@ -7,6 +7,7 @@
 struct flame_function {
     struct symbol symbol;
     bool inlined; /* in every one of its frames */
+    bool is_fold; /* it is no function, but stands for many frames of recursion */
 };
 
 struct flame_place {

@@ -3,7 +3,7 @@
 
 /**
  * @typedef {{name: string, module: string, kind: string, qualifier?: string, fullName?: string,
- *   inlined?: boolean, doubtful?: boolean}} ProfileFunction
+ *   inlined?: boolean, doubtful?: boolean, fold?: boolean}} ProfileFunction
  * @typedef {[fn: number, file?: number, line?: number, source?: string]} Place
  * @typedef {{name: string, process: string, pid: number, tid: number, others: number}} Track
  * @typedef {{name: string, qualifier: string, module: string, before: number, after: number,

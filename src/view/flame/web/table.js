@@ -71,7 +71,7 @@ class FunctionTable {
   /** @param {Row[]} rows */
   show(rows) {
     const matches = this.page.matches;
-    const keyed = rows.filter((row) => !matches || matches[row.fn])
+    const keyed = rows.filter((row) => !row.about.fold && (!matches || matches[row.fn]))
       .map((row) => ({row, key: this.columns[this.sortedBy].key(row)}));
     const rises = /text/.test(this.columns[this.sortedBy].className || '') !== this.reversed;
     keyed.sort((a, b) => (Number(a.key > b.key) - Number(a.key < b.key)) * (rises ? 1 : -1));

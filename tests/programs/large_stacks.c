@@ -98,8 +98,14 @@ FRAME void deep_signal(void) {
     NO_TAIL_CALL();
 }
 
+/* The largest stacks get only a few samples a second. */
+FRAME void long_leaf(void) {
+    for (int i = 0; i < 4; i++)
+        leaf();
+}
+
 FRAME void too_many_frames(void) {
-    recurse(70000, leaf);
+    recurse(70000, long_leaf);
     NO_TAIL_CALL();
 }
 
@@ -107,7 +113,7 @@ FRAME void oversized_frame(void) {
     char frame[9 * MEGABYTE];
     memset(frame, 1, sizeof frame);
     USE(frame);
-    recurse(3, leaf);
+    recurse(3, long_leaf);
     USE(frame);
 }
 

@@ -5,8 +5,8 @@
 #include "sampler/bpf/kernel/common.h"
 
 enum {
-    /* A copy may take this part of the time. The interrupts themselves take up to as much again. */
-    TIME_PARTS = 50,
+    /* A copy may take this part of the time. The interrupts themselves take up to twice as much. */
+    TIME_PARTS = 64,
     /* In nanoseconds. The least is well above what a copy takes, and spares the recorder. */
     LEAST_PAGE_COST = 512,
     FIRST_PAGE_COST = 1024,

@@ -209,7 +209,7 @@ static void make_event(struct making *making, const struct selection *selection)
 }
 
 static void make_all(const struct profile_maker *maker, const struct analysis *analysis) {
-    struct making making = {maker, analysis, .style.no_main_mapping = true};
+    struct making making = {maker, analysis, .style.is_cheap = true};
     selection_vec selections = {0};
     selections_gather(analysis, DETAIL_THREAD, &selections);
     find_origins(&making);

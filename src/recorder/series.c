@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "os/clock.h"
 #include "os/file.h"
+#include "os/file_facts.h"
 #include "os/output.h"
 #include "os/path.h"
 
@@ -80,11 +81,20 @@ struct series *series_open(const char *path, const char *host, uint64_t keep, st
     return series;
 }
 
+/* On a full disk, pieces with nothing in them would later push out real ones. */
+static void remove_if_empty(const char *path) {
+    char *unfinished = xasprintf("%s" PIECE_UNFINISHED, path);
+    if (!file_facts_at(unfinished).size)
+        remove(unfinished);
+    free(unfinished);
+}
+
 void series_free(struct series *series) {
     if (!series)
         return;
     vec_each (piece, &series->open) {
         output_abandon(piece->output);
+        remove_if_empty(piece->path);
         free(piece->path);
     }
     vec_free(&series->open);

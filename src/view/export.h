@@ -17,7 +17,7 @@ void write_speedscope(FILE *out, const struct analysis *analysis, const struct s
 struct pprof_style {
     const char *type_name; /* of the event's values */
     size_t size_limit;     /* before compression */
-    bool no_main_mapping;  /* the program need not be the first mapping */
+    bool is_cheap; /* compress lightly, and do not look for the program to put its mapping first */
 };
 
 /* Appends a gzipped profile. Samples are labelled with their threads if the selection has

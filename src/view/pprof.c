@@ -16,6 +16,7 @@ struct builder {
     const struct pprof_style *style;
     struct arena arena;
     struct intern_table texts, mapping_keys, function_keys, location_keys;
+    struct map mapping_of_object;
     VEC(Pprof__Mapping *) mappings;
     VEC(Pprof__Function *) functions;
     VEC(Pprof__Location *) locations;
@@ -37,8 +38,7 @@ static int64_t text_id(struct builder *builder, const char *text) {
     return id - 1;
 }
 
-static uint64_t mapping_id(struct builder *builder, const struct profile_frame *frame) {
-    const struct profile_object *object = &builder->analysis->profile->objects.items[frame->object];
+static uint32_t find_mapping(struct builder *builder, const struct profile_object *object) {
     int64_t key[] = {text_id(builder, *object->path ? object->path : object->name),
                      text_id(builder, object->build_id)};
     uint32_t id = intern_bytes(&builder->mapping_keys, key, sizeof key);
@@ -51,6 +51,15 @@ static uint64_t mapping_id(struct builder *builder, const struct profile_frame *
         mapping.has_functions = mapping.has_files = mapping.has_lines = true;
         mapping.has_inlined_frames = true;
         vec_push(&builder->mappings, NEW(builder, mapping));
+    }
+    return id;
+}
+
+static uint64_t mapping_id(struct builder *builder, const struct profile_frame *frame) {
+    uint64_t id = map_get(&builder->mapping_of_object, frame->object);
+    if (!id) {
+        id = find_mapping(builder, &builder->analysis->profile->objects.items[frame->object]);
+        map_put(&builder->mapping_of_object, frame->object, id);
     }
     Pprof__Mapping *mapping = builder->mappings.items[id - 1];
     mapping->end = MAX_OF(mapping->end, frame->offset + 1);
@@ -197,7 +206,7 @@ static Pprof__Profile build_profile(struct builder *builder) {
     profile.n_sample_types = COUNT_OF(types);
     profile.time_nanos = (int64_t)profile_start_wall(source);
     profile.duration_nanos = (int64_t)analysis_duration(builder->analysis);
-    if (!builder->style->no_main_mapping)
+    if (!builder->style->is_cheap)
         add_main_mapping(builder);
     add_samples(builder);
     profile.samples = builder->samples.items;
@@ -215,10 +224,10 @@ static Pprof__Profile build_profile(struct builder *builder) {
     return profile;
 }
 
-static bool append_gzipped(struct buffer *out, const uint8_t *bytes, size_t size) {
+static bool append_gzipped(struct buffer *out, const uint8_t *bytes, size_t size, int level) {
     z_stream stream = {.next_in = bytes, .avail_in = (uInt)size};
-    if (size > INT32_MAX || deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, 8,
-                                         Z_DEFAULT_STRATEGY) != Z_OK)
+    if (size > INT32_MAX ||
+        deflateInit2(&stream, level, Z_DEFLATED, GZIP_WINDOW, 8, Z_DEFAULT_STRATEGY) != Z_OK)
         return false;
     stream.avail_out = (uInt)deflateBound(&stream, (uLong)size);
     vec_reserve(out, out->count + stream.avail_out);
@@ -248,8 +257,10 @@ bool append_pprof(struct buffer *out, const struct analysis *analysis,
     size_t size = pprof__profile__get_packed_size(&profile);
     uint8_t *packed = xmalloc(size);
     bool appended = (!style->size_limit || size <= style->size_limit) &&
-                    append_gzipped(out, packed, pprof__profile__pack(&profile, packed));
+                    append_gzipped(out, packed, pprof__profile__pack(&profile, packed),
+                                   style->is_cheap ? Z_BEST_SPEED : Z_DEFAULT_COMPRESSION);
     free(packed);
+    map_free(&builder.mapping_of_object);
     vec_free(&builder.mappings);
     vec_free(&builder.functions);
     vec_free(&builder.locations);

@@ -128,8 +128,9 @@ def test_a_hanging_server_holds_up_nothing_and_the_next_run_sends_the_rest(root_
     flags = ("-e", "syscalls:sys_enter_getppid", "-c", 1, "--rotate", 0.1, "--push-timeout", 0.3)
     said = push(root_perch, store, program, 4000, flags=flags)
     assert samples_in(said, "not sent yet") == 8000 and store.calls and not store.profiles
-    store.otherwise = lambda body: 200
-    push(root_perch, store, "true")
+    # A request of the first run that the server gets to only now is refused.
+    store.authorization, store.otherwise = "Bearer second", lambda body: 200
+    push(root_perch, store, "true", env={VARIABLE: "second"})
     stacks = store.stacks(__name__="perf_syscalls_sys_enter_getppid")
     assert stacks.total == stacks.through("work", "descend").total == 8000
 

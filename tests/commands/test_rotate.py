@@ -126,6 +126,18 @@ def test_a_folder_that_goes_away_ends_the_recording_with_the_reason(perch, serve
     assert "first_phase" in perch.open("moved").stacks().names()
 
 
+def test_a_full_disk_keeps_the_finished_pieces(root_perch):
+    script = 'mount -t tmpfs -o size=16k none small && "$@"; echo $?; cp -r small copy'
+    (root_perch.folder / "small").mkdir()
+    idle = root_perch.spawn("sleep", 600)
+    result = root_perch.run("record", "--rotate", 0.05, "-o", "small", "-p", idle.pid,
+                            under=("unshare", "--mount", "sh", "-c", script, "sh"))
+    assert result.stdout == "1\n" and "No space left" in result.stderr
+    assert all(path.stat().st_size for path in root_perch.folder.glob("copy/*"))
+    finished = pieces(root_perch, "copy/*Z")
+    assert finished and all(piece.info()["complete"] for piece in finished)
+
+
 @pytest.mark.parametrize("when", ["", "=0.05s", "=100B"])
 def test_switch_output_is_as_in_perf(perch, served, when):
     server = Served(perch.spawn, served, "phases")

@@ -1,7 +1,8 @@
 """A stand-in for Grafana Pyroscope's Push API on a loopback port.
 
 It holds requests to api/push/v1/push.proto in Connect's JSON form, and to the checks and default
-limits of pkg/validation and pkg/distributor. `go tool pprof` decodes the profiles.
+limits of pkg/validation and pkg/distributor. `go tool pprof` decodes the profiles, once
+the test looks at them: on a loaded machine, a request would time out meanwhile.
 """
 
 import base64
@@ -135,8 +136,7 @@ def read_request(body):
         for sample in series["samples"]:
             require(sample.keys() == {"ID", "rawProfile"}, "not a RawSample")
             raw = base64.b64decode(sample["rawProfile"], validate=True)
-            profiles.append(decode(labels, str(uuid.UUID(sample["ID"])), raw))
-            check_profile(profiles[-1])
+            profiles.append((labels, str(uuid.UUID(sample["ID"])), raw))
     return profiles
 
 
@@ -177,7 +177,7 @@ class Handler(BaseHTTPRequestHandler):
         require(given == owner.authorization, f"{given} is not known here", 401)
         require(self.headers["X-Scope-OrgID"] == owner.tenant, "no org id", 401)
         try:
-            owner.profiles += read_request(body)
+            owner.received += read_request(body)
         except Exception as error:
             owner.faults.append(repr(error))
             raise Refusal(str(error), getattr(error, "status", 400)) from error
@@ -216,7 +216,8 @@ class Pyroscope:
     def __init__(self, certificate=None):
         self.script, self.otherwise = [], lambda body: 200
         self.prefix, self.tenant, self.authorization = "", None, None
-        self.calls, self.profiles, self.faults, self.connections = [], [], [], []
+        self.calls, self.faults, self.connections = [], [], []
+        self.received, self.decoded = [], []
         self.certificate, self.server = certificate, None
         self.holder = self.bound_socket(0)
         self.port = self.holder.getsockname()[1]
@@ -256,12 +257,16 @@ class Pyroscope:
         self.stop()
         self.holder.close()
 
+    @property
+    def profiles(self):
+        for entry in self.received[len(self.decoded):]:
+            self.decoded.append(decode(*entry))
+            check_profile(self.decoded[-1])
+        return self.decoded
+
     def stacks(self, **labels):
         chosen = (each for each in self.profiles if labels.items() <= each.labels.items())
         return Stacks(pair for profile in chosen for pair in profile.stacks.pairs)
-
-    def values(self, label):
-        return {profile.labels.get(label) for profile in self.profiles}
 
 
 def make_authority(folder, name):

@@ -91,6 +91,13 @@ def test_a_pipe_has_no_build_ids_yet_a_rebuilt_program_lends_no_names(perch):
     assert not {"sixty", "impostor"} & perch.open("pipe.data").stacks().names()
 
 
+def test_a_program_that_was_only_linked_meanwhile_keeps_its_names(perch):
+    program = perch.compile("shares.c")
+    flags = ["-e", "cpu-clock", "--clockid", "monotonic", "--no-buildid"]
+    recording = perf_record(perch, *flags, "sh", "-c", f"{program} 0.2; sleep 0.1; ln {program} b")
+    assert recording.stacks().share("sixty") > 40
+
+
 def test_a_rebuilt_program_is_found_in_perfs_cache_or_not_at_all(perch):
     perch.compile("shares.c")
     recording = perf_record(perch, "-e", "cpu-clock", *DWARF, "./shares", 0.4)

@@ -37,18 +37,28 @@ static uint64_t latest_wall_time(const struct perf_header *header, uint64_t time
     return MIN_OF(written, clock_wall() - now + time + SECOND + now / CLOCK_DRIFT_DIVISOR);
 }
 
+static uint64_t nanoseconds(struct timespec time) {
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
+/* When perf ends, it links each binary into its cache, which changes the inode's time alone. */
+static bool is_unchanged(const struct stat *status, uint64_t mapped, uint64_t written) {
+    bool may_be_linked = status->st_nlink > 1 && nanoseconds(status->st_mtim) <= mapped;
+    return nanoseconds(status->st_ctim) <= (may_be_linked ? MAX_OF(mapped, written) : mapped);
+}
+
 /* A rebuilt file often gets its old inode number back, but never its generation or its time. */
-static bool is_same_inode(const struct raw_map *map, uint32_t generation, uint64_t mapped) {
+static bool is_same_inode(const struct raw_map *map, uint32_t generation, uint64_t mapped,
+                          uint64_t written) {
     int fd = file_open_foreign(map->path);
     if (fd < 0)
         return false;
     struct stat status;
     unsigned long current = 0;
-    bool same =
-        fstat(fd, &status) == 0 && status.st_ino == map->inode &&
-        (uint64_t)status.st_ctim.tv_sec * SECOND + (uint64_t)status.st_ctim.tv_nsec <= mapped &&
-        (!generation || ioctl(fd, FS_IOC_GETVERSION, &current) != 0 ||
-         (uint32_t)current == generation);
+    bool same = fstat(fd, &status) == 0 && status.st_ino == map->inode &&
+                is_unchanged(&status, mapped, written) &&
+                (!generation || ioctl(fd, FS_IOC_GETVERSION, &current) != 0 ||
+                 (uint32_t)current == generation);
     close(fd);
     return same;
 }
@@ -78,7 +88,7 @@ void local_code_identify_file(const struct perf_header *header, const struct per
     else
         map->foreign =
             !map->inode || !is_same_inode(map, cursor_u32(&generation),
-                                          latest_wall_time(header, event->time, written));
+                                          latest_wall_time(header, event->time, written), written);
 }
 
 /* The kernel's own mapping is named after a symbol, whose address it has in place of an offset. */

@@ -113,6 +113,9 @@ void file_raise_open_limit(void) {
     _setmaxstdio(2048); /* the most that every C runtime allows */
 }
 
+/* MinGW's seek leaves the mark of the file's end set. */
 bool file_seek(FILE *file, uint64_t offset) {
+    if (!ferror(file))
+        clearerr(file);
     return fseeko64(file, (off64_t)offset, SEEK_SET) == 0;
 }

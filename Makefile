@@ -71,7 +71,7 @@ format:
 
 bench:
 	@scripts/install-packages build demo windows 'bench*'
-	@$(MAKE) --no-print-directory strict
+	@$(MAKE) --no-print-directory strict $(if $(filter all others windows%,$(BENCH)),windows)
 	$(PYTHON) -B bench/run.py $(BENCH)
 
 # CMake's list of files is removed: under sudo it would be root's, and stop the next installation.

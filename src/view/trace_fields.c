@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "os/library.h"
+#include "view/trace_format.h"
 
 #include <traceevent/event-parse.h>
 #include <traceevent/trace-seq.h>
@@ -82,6 +83,8 @@ static void parse_layout(const struct trace_fields *fields, const char *format,
     if (fields->library.tep_parse_format(layout->parser, &layout->event, format, strlen(format),
                                          "") != 0)
         layout->event = NULL;
+    if (layout->event && !trace_format_is_tame(format))
+        layout->event->flags |= TEP_EVENT_FL_FAILED;
     if (layout->event)
         layout->least_size = MAX_OF(end_of_fields(layout->event->format.common_fields),
                                     end_of_fields(layout->event->format.fields));

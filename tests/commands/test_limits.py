@@ -235,6 +235,20 @@ def test_pprof_which_spells_every_stack_out_is_held_to_the_allowance(perch, ever
     assert EXPANDS in said
 
 
+@pytest.mark.parametrize("printing, shown", [
+    ('"%5d%% a/b", REC->n / 2 + 4', "    4% a/b"), ('"%d", 1 / REC->n', "n=0"),
+    ('"%d", 1 % REC->n', "n=0"), ('"%*d", 2000000000, 1', "n=0"), ('"%999999999d", 1', "n=0"),
+    ('"%s", __print_hex(REC->n, 99999999)', "n=0"),
+    ('"%s", __print_array(REC->n, 99999999, 4)', "n=0"),
+])
+def test_a_tracepoints_format_that_could_crash_gives_plain_fields(perch, printing, shown):
+    layout = ("name: x\nID: 7\nformat:\n"
+              "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n"
+              f"\tfield:int n;\toffset:4;\tsize:4;\tsigned:1;\n\nprint fmt: {printing}\n")
+    save(perch, Segment("t:x", period=1, layout=layout).add("main", payload=bytes(8)))
+    assert f"t:x: {shown.strip()}" in perch.run("script", under=CAPPED).stdout
+
+
 def test_a_linker_map_with_every_symbol_at_one_address(perch):
     symbols = "".join(f"00000100 00000010 T f{number}\n" for number in range(200_000))
     (perch.folder / "app.nm").write_text(symbols + symbols.replace(" 00000010", ""))

@@ -7,12 +7,12 @@ STRICT := -DPERCH_TESTS=ON -DPERCH_WERROR=ON
 ASAN := $(STRICT) -DPERCH_SANITIZE=address -DCMAKE_C_COMPILER=clang
 FUZZ_SECONDS ?= 600
 
-# $(call build,FOLDER,CMAKE_OPTIONS)
+# $(call build,FOLDER,CMAKE_OPTIONS[,TARGET])
 define build
 	@command -v cmake >/dev/null && command -v $(CC) >/dev/null || \
 	  { echo "cmake or a C compiler is missing: sudo apt-get install cmake gcc libc6-dev" >&2; exit 1; }
 	@cmake -S . -B $(1) --log-level=NOTICE $(2) >/dev/null
-	@MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS)
+	@MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS) $(3:%=--target %)
 endef
 
 .PHONY: all windows strict demo demo-rtos test test-unit test-commands fuzz lint format bench
@@ -61,6 +61,7 @@ fuzz:
 	tests/fuzz/run.py --jobs $(JOBS) --seconds $(FUZZ_SECONDS) $(FUZZ)
 
 test-commands: strict
+	$(call build,build/tsan,-DPERCH_SANITIZE=thread,perch)
 	$(PYTHON) -m pytest --quiet --numprocesses $(JOBS) --dist loadfile --durations 10
 
 lint: strict

@@ -101,8 +101,8 @@ static void forget_slowly(struct thread_account *account) {
     account->unsure_cost /= 2;
 }
 
-/* System time that passes while no look finds a system call is that of page faults, and goes to the
- * code that the thread is in. */
+/* System time that passes while no look finds a system call is that of page faults, or of being
+ * looked at. The former goes to the code that the thread is in. */
 static enum cpu_mode mode_of(struct thread_account *account, const struct thread_look *look,
                              uint64_t running) {
     bool in_call = look->place != PLACE_USER;
@@ -112,7 +112,9 @@ static enum cpu_mode mode_of(struct thread_account *account, const struct thread
         account->system_owed = MIN_OF(account->system_owed, 0);
         return in_call ? MODE_SYSTEM : MODE_USER;
     }
-    account->system_owed += (int64_t)beyond(look->clocks.system, account->clocks.system);
+    int64_t own_cost = look->clocks.told ? STIR / 4 : LOOK_COST;
+    account->system_owed = MAX_OF(account->system_owed - own_cost, -(int64_t)(CLOCK_DOUBT / 2)) +
+                           (int64_t)beyond(look->clocks.system, account->clocks.system);
     if (account->system_owed <= 0)
         return MODE_USER;
     account->system_owed -= (int64_t)running;

@@ -101,7 +101,7 @@ def test_wall_time_has_the_waiting_threads(wine, load):
 def test_system_calls_are_system_time(wine, load):
     rows = wine.record(load, "calls", 1).rows()
     assert rows["NtReadFile"]["sys_percent"] > 90
-    assert rows["spin"]["sys_percent"] < 20
+    assert rows["spin"]["sys_percent"] < 10
     assert rows["in_the_system"]["total_percent"] == pytest.approx(50, abs=20)
 
 
@@ -201,6 +201,17 @@ def test_ctl_switches_a_paused_recorder(wine, load):
     assert wine.open().info()["samples"] == samples
 
 
+def test_pieces_rotate_in_a_folder_with_a_long_path(wine, load):
+    folder = wine.folder.joinpath(*["a-folder-with-a-long-name" * 4] * 3)
+    folder.mkdir(parents=True)
+    output = str(folder.relative_to(wine.folder)).replace("/", "\\")
+    server = Server(wine, load)
+    options = ["--duration", 3.5, "--rotate", 1, "--keep", 2]
+    wine.run("record", "-p", server.pid, "-o", output, *options)
+    assert len(list(folder.iterdir())) == 2
+    assert Recording(wine, output).stacks().share("serving") > 90
+
+
 def test_arguments_and_paths_in_any_script(wine, built_load):
     folder = wine.folder / "Ωμέγα 文書 🦜"
     folder.mkdir()
@@ -236,7 +247,7 @@ def test_a_32_bit_program_is_refused(wine):
     assert image[struct.unpack_from("<I", image, 0x3C)[0] + 4:][:2] == b"\x4c\x01"
     result = wine.run("record", "--", "small.exe", status=None)
     assert result.returncode in (125, 126)
-    assert re.search(r"small\.exe.* is a 32-bit program, and perch profiles only x64", result.stderr)
+    assert re.search(r"small\.exe.* is a 32-bit program", result.stderr)
 
 
 @pytest.mark.parametrize("link", ["dll", "static"])

@@ -21,12 +21,14 @@ static HANDLE open_stop_event(void) {
 static BOOL WINAPI take_console_event(DWORD kind) {
     HANDLE event = open_stop_event();
     SetEvent(event);
-    while (kind != CTRL_C_EVENT && kind != CTRL_BREAK_EVENT) {
+    if (kind == CTRL_C_EVENT || kind == CTRL_BREAK_EVENT) {
+        handle_close(event);
+        return true;
+    }
+    for (;;) {
         Sleep(500);
         SetEvent(event);
     }
-    handle_close(event);
-    return true;
 }
 
 struct interrupts *interrupts_open(struct error *error) {

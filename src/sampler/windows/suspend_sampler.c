@@ -3,6 +3,7 @@
 #include "os/clock.h"
 #include "sampler/windows/family.h"
 #include "sampler/windows/mailbox.h"
+#include "sampler/windows/pacer.h"
 
 #include <inttypes.h>
 
@@ -13,16 +14,15 @@
 #define LONGEST_REST (MILLISECOND / 2)
 
 /* The system's timers tick every half millisecond at best. */
-enum { HIGHEST_FREQUENCY = 2000, HIGH_RESOLUTION_TIMER = 2, NOTABLE_ROUNDS = 200 };
-
-LONG NTAPI NtSetTimerResolution(ULONG wanted, BOOLEAN set, ULONG *actual);
+enum { HIGHEST_FREQUENCY = 2000, NOTABLE_ROUNDS = 200 };
 
 struct suspend_sampler {
     struct sampler sampler;
     struct raw_sink *sink;
     uint64_t period;
     struct mailbox mailbox;
-    HANDLE timer, nudge, thread;
+    struct pacer pacer;
+    HANDLE thread;
 
     SRWLOCK lock; /* held for a round; guards the rest */
     struct looker looker;
@@ -83,15 +83,6 @@ static uint64_t work(struct suspend_sampler *sampler) {
     return MIN_OF(sampler->enabled ? sampler->next_round : UINT64_MAX, now + PAUSED_INTERVAL);
 }
 
-static void sleep_until(const struct suspend_sampler *sampler, uint64_t time) {
-    uint64_t now = clock_monotonic();
-    if (time <= now)
-        return;
-    LARGE_INTEGER delay = {.QuadPart = -(int64_t)((time - now + 99) / 100)};
-    SetWaitableTimer(sampler->timer, &delay, 0, NULL, NULL, false);
-    WaitForMultipleObjects(2, (const HANDLE[]){sampler->nudge, sampler->timer}, false, INFINITE);
-}
-
 static DWORD WINAPI run(void *argument) {
     struct suspend_sampler *sampler = argument;
     /* While this thread waits for a CPU, the one that it holds does too. */
@@ -102,7 +93,7 @@ static DWORD WINAPI run(void *argument) {
         ReleaseSRWLockExclusive(&sampler->lock);
         if (!next)
             return 0;
-        sleep_until(sampler, MAX_OF(next, clock_monotonic() + sampler->period / 20));
+        pacer_sleep_until(&sampler->pacer, MAX_OF(next, clock_monotonic() + sampler->period / 20));
     }
 }
 
@@ -131,7 +122,7 @@ static void enable(struct sampler *base, bool on) {
         (on ? begin_stretch : end_stretch)(sampler);
     sampler->enabled = on;
     ReleaseSRWLockExclusive(&sampler->lock);
-    SetEvent(sampler->nudge);
+    pacer_nudge(&sampler->pacer);
 }
 
 static uint64_t drain(struct sampler *base) {
@@ -144,7 +135,7 @@ static void end_thread(struct suspend_sampler *sampler) {
     AcquireSRWLockExclusive(&sampler->lock);
     sampler->stopping = true;
     ReleaseSRWLockExclusive(&sampler->lock);
-    SetEvent(sampler->nudge);
+    pacer_nudge(&sampler->pacer);
     WaitForSingleObject(sampler->thread, INFINITE);
     CloseHandle(sampler->thread);
     sampler->thread = NULL;
@@ -174,19 +165,9 @@ static void free_sampler(struct sampler *base) {
     family_free(&sampler->family);
     looker_free(&sampler->looker);
     mailbox_close(&sampler->mailbox);
-    handle_close(sampler->timer);
-    handle_close(sampler->nudge);
+    pacer_close(&sampler->pacer);
     vec_free(&base->events);
     free(sampler);
-}
-
-/* Before Windows 10 version 1803, the whole system's timer has to be sped up. */
-static HANDLE open_timer(void) {
-    HANDLE timer = CreateWaitableTimerExW(NULL, NULL, HIGH_RESOLUTION_TIMER, TIMER_ALL_ACCESS);
-    if (timer)
-        return timer;
-    NtSetTimerResolution(SECOND / HIGHEST_FREQUENCY / 100, true, &(ULONG){0});
-    return CreateWaitableTimerW(NULL, false, NULL);
 }
 
 static bool attach(struct sampler *base, int command_pid, struct error *error) {
@@ -200,9 +181,7 @@ static bool attach(struct sampler *base, int command_pid, struct error *error) {
         return false;
     if (sampler->enabled)
         begin_stretch(sampler);
-    sampler->timer = open_timer();
-    sampler->nudge = CreateEventW(NULL, false, false, NULL);
-    if (sampler->timer && sampler->nudge)
+    if (pacer_open(&sampler->pacer))
         sampler->thread = CreateThread(NULL, 0, run, sampler, 0, NULL);
     return sampler->thread ||
            error_windows(error, GetLastError(), "cannot start the sampling thread");

@@ -150,8 +150,8 @@ static void let_go(struct guardian *guardian, const struct held_thread *thread) 
 /* Nothing here may allocate, wait or fail for good: the thread is held. */
 static bool examine(struct looker *looker, struct held_thread *thread, struct thread_look *look,
                     struct look_weights *weights, struct stack_copy *stack) {
-    CONTEXT context = {.ContextFlags =
-                           CONTEXT_CONTROL | CONTEXT_INTEGER | CONTEXT_EXCEPTION_REQUEST};
+    CONTEXT context = {.ContextFlags = CONTEXT_CONTROL | CONTEXT_EXCEPTION_REQUEST};
+    context.ContextFlags |= CONTEXT_INTEGER;
     if (!GetThreadContext(thread->handle, &context))
         return false;
     struct registers registers = registers_from(&context);

@@ -7,7 +7,7 @@ set(portable
     "object/(binary|symbolizer|demangle|symbol_table)\\.c" "object/pe/.*"
     "sampler/(raw_event|pe_map|thread_account)\\.c" "sampler/etw/.*" "push/push_absent\\.c")
 set(except
-    "/linux/" "_libdeflate\\.c$" "_linux\\.c" "^src/libperch/" "/start\\.c$" "^src/cli/(stat|top|list|doctor)"
+    "/linux/" "_libdeflate\\.c$" "^src/libperch/" "/start\\.c$" "^src/cli/(stat|top|list|doctor)"
     "^src/annotate/decoder_" "^src/view/browser/curses" "^src/view/trace_fields\\.c"
     "^src/unwind/(cfi_|bare_code)" "/capture/callers\\.c$")
 list(JOIN portable "|" portable)

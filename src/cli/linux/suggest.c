@@ -1,5 +1,5 @@
-#include "base/text.h"
 #include "cli/suggest.h"
+#include "base/text.h"
 #include "event/catalog.h"
 #include "event/cgroup.h"
 #include "os/file.h"

@@ -227,8 +227,8 @@ def test_the_perf_sampler_still_serves_root(perch, cgroup):
     recording = recorder.finish()
     assert recording.info()["sampler"] == "perf"
     assert recording.stacks("--state", "running").share("_start", "main", "first_phase") > 90
-    waits = recording.stacks("--state", "waiting").through("main", "await_line")
-    assert any(name.endswith("_[k]") for name in waits.names())
+    waits = recording.stacks("--state", "waiting", "--weight", "period")
+    assert any(name.endswith("_[k]") for name in waits.through("main", "await_line").names()), waits
 
 
 # Views

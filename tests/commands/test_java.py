@@ -42,8 +42,9 @@ def is_java(name):
 
 
 def of_threads(recording, *names):
-    """The stacks of the threads whose names begin so."""
-    pairs = recording.stacks("--by", "thread").pairs
+    """The stacks of the threads whose names begin so. Whichever ends last frees the heap, when it
+    has no user stack any more."""
+    pairs = recording.stacks("--by", "thread").where(lambda f: "do_exit_[k]" not in f).pairs
     return Stacks((frames[1:], count) for frames, count in pairs if frames[0].startswith(names))
 
 

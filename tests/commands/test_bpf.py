@@ -180,6 +180,14 @@ def test_a_full_ring_drops_and_counts_samples_but_no_mapping(perch):
     assert stacks.share("_start", "main", "work") > 85
 
 
+@pytest.mark.parametrize("sampler", ["bpf", "perf"])
+def test_periods_that_a_timer_skips_are_not_called_lost(perch, sampler):
+    # A timer is often late at this rate, but the ring holds all that comes of it.
+    flags = ("--sampler", sampler, "-c", 20000, "-m", "64M")
+    info = perch.record(perch.compile("shares.c"), 0.01, flags=flags).info()
+    assert info["samples"] > 100 and info["lost"] == 0
+
+
 # Falling back
 
 

@@ -94,6 +94,7 @@ static bool keep_tally(struct perf_sampler *self, const struct channel *channel,
     }
     /* The record speaks for the whole ring; the events' own counts tell them apart. */
     self->loss_pending = self->counts_loss;
+    self->overflowed = true;
     return !self->counts_loss;
 }
 
@@ -146,7 +147,7 @@ static void take_record(void *context, const struct perf_record *record) {
 /* The kernel tells of a loss only before its next record, which may never come. */
 void drain_task_rings(struct perf_sampler *self) {
     vec_each (rings, &self->rings) {
-        bool was_full = ring_is_full(&rings->tasks);
+        bool was_full = ring_is_full(&rings->tasks, RING_USUAL_RECORD);
         ring_drain(&rings->tasks, self->spare_record, take_record, self);
         if (was_full)
             raw_emit(self->sink,
@@ -183,13 +184,21 @@ static void tell_counts(struct perf_sampler *self, bool final) {
         struct reading reading = read_channel(self, i);
         uint32_t event = event_of(self, channel);
         enum tally loss = channel_takes_stacks(channel) ? TALLY_LOST : TALLY_LOST_RECORDS;
-        raw_emit_tally(self->sink, event, loss, reading.lost - channel->lost_told);
+        /* Newer kernels also count here the periods that a late timer skipped. No sample was taken
+         * for those and no ring would help, so they are left to show as unseen time. */
+        if (self->overflowed || !channel->event->counts_time)
+            raw_emit_tally(self->sink, event, loss, reading.lost - channel->lost_told);
         channel->lost_told = reading.lost;
         /* A clock counts user time even where that was left out on purpose. */
         if (final && !channel->attr.exclude_user)
             raw_emit_tally(self->sink, event, TALLY_TOTAL, total_of(channel, reading.count));
     }
-    self->loss_pending = false;
+    self->loss_pending = self->overflowed = false;
+}
+
+static void drain_samples(struct perf_sampler *self, struct ring *ring) {
+    self->overflowed |= ring_is_full(ring, self->hooks ? RING_USUAL_RECORD : RING_RECORD_LIMIT);
+    ring_drain(ring, self->spare_record, take_record, self);
 }
 
 static uint64_t drain(struct sampler *sampler) {
@@ -200,7 +209,7 @@ static uint64_t drain(struct sampler *sampler) {
     waits_poll(self, now);
     vec_each (rings, &self->rings)
         if (rings->sampled)
-            ring_drain(&rings->samples, self->spare_record, take_record, self);
+            drain_samples(self, &rings->samples);
     if (self->hooks)
         self->hooks->drain(self);
     forget_vacated(self);

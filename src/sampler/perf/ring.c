@@ -50,10 +50,9 @@ void ring_close(struct ring *ring) {
     *ring = (struct ring){0};
 }
 
-bool ring_is_full(const struct ring *ring) {
-    enum { USUAL_RECORD_LIMIT = 512 };
+bool ring_is_full(const struct ring *ring, size_t record_size) {
     uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
-    return head - ring->page->data_tail + USUAL_RECORD_LIMIT > ring->size;
+    return head - ring->page->data_tail + record_size > ring->size;
 }
 
 void ring_drain(struct ring *ring, uint64_t *spare, record_visitor *visit, void *context) {

@@ -19,12 +19,12 @@ bool ring_open(struct ring *ring, int cpu, size_t size, size_t wake_size);
 /* Accepts a zeroed ring. */
 void ring_close(struct ring *ring);
 
-/* Whether a record of usual size may have found no room. */
-bool ring_is_full(const struct ring *ring);
+/* Whether a record of this size may have found no room. */
+bool ring_is_full(const struct ring *ring, size_t record_size);
 
 typedef void record_visitor(void *context, const struct perf_record *record);
 
-enum { RING_RECORD_LIMIT = 1 << 16 };
+enum { RING_RECORD_LIMIT = 1 << 16, RING_USUAL_RECORD = 512 };
 
 /* Visits the records that are there now. `spare` has room for one that wraps around the end. */
 void ring_drain(struct ring *ring, uint64_t *spare, record_visitor *visit, void *context);

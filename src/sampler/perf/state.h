@@ -79,6 +79,7 @@ struct perf_sampler {
     bool enabled;
     bool kernel_allowed, counts_loss, has_build_ids, inherits_threads, has_probes;
     bool loss_pending;
+    bool overflowed; /* a ring may have, since the counts were last read */
     uint64_t loss_read_at, last_record_time;
 
     /* A thread that starts during attach may both inherit events and be given its own. */

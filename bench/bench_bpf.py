@@ -83,6 +83,7 @@ def add_huge_cost(bench: Bench) -> None:
 def add_loss(bench: Bench, measure: str) -> None:
     info = bench.info()
     figure = f"{info['lost']:,} of {info['observations'] + info['lost']:,}"
+    figure += f"; {info['unseen_percent'] or 0:.1f}% unseen"
     bench.add(Row(f"Samples lost: {measure}", figure, goal="0", met=info["lost"] == 0))
 
 

@@ -46,6 +46,7 @@ static bool read_unit_heads(struct debug_sections *sections, Elf *elf) {
     struct buffer *info = &sections->contents[DEBUG_INFO];
     GElf_Shdr header;
     if (!elf_section_header(elf, ".debug_info", &header) || header.sh_flags & SHF_COMPRESSED ||
+        header.sh_size > binary_file_size(sections->file) ||
         !elf_section_allocate(info, header.sh_size))
         return false;
     sections->info_offset = header.sh_offset;

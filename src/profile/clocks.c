@@ -16,13 +16,12 @@ static uint64_t boot_of(const struct profile_segment *segment) {
 }
 
 static uint64_t shift_of(const struct profile_segment *segment,
-                         const struct profile_segment *reference) {
+                         const struct profile_segment *reference, const char *reference_host) {
     if (!has_times(segment))
         return 0;
     uint64_t shift = boot_of(segment) - boot_of(reference);
     return shift < SAME_BOOT_MARGIN &&
-                   text_equal(profile_segment_property(segment, PROPERTY_HOST),
-                              profile_segment_property(reference, PROPERTY_HOST))
+                   text_equal(profile_segment_property(segment, PROPERTY_HOST), reference_host)
                ? 0
                : shift;
 }
@@ -35,10 +34,11 @@ void profile_align_clocks(struct profile *profile) {
             earliest = segment;
     if (!earliest)
         return;
+    const char *host = profile_segment_property(earliest, PROPERTY_HOST);
     profile->start = UINT64_MAX;
     profile->end = 0;
     vec_each (segment, &profile->segments) {
-        uint64_t shift = shift_of(segment, earliest);
+        uint64_t shift = shift_of(segment, earliest, host);
         segment->shift += shift;
         segment->start += shift;
         segment->end += shift;

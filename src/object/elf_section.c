@@ -63,13 +63,16 @@ static struct packing read_old_packing(struct cursor *stored) {
     return (struct packing){COMPRESSED_BY_ZLIB, __builtin_bswap64(cursor_u64(stored))};
 }
 
+/* 0 for a claim that is mere damage: neither libelf nor perch tries to meet it. */
 static uint64_t unpacked_size(const struct binary *binary, Elf *elf, const GElf_Shdr *header) {
     uint8_t bytes[sizeof(Elf64_Chdr)] = {0};
     struct cursor head = cursor_over(bytes, sizeof bytes);
     binary_read_file(binary, header->sh_offset, bytes, MIN_OF(sizeof bytes, header->sh_size));
     struct packing packing =
         header->sh_flags & SHF_COMPRESSED ? read_packing(&head, elf) : read_old_packing(&head);
-    return MIN_OF(packing.size, UINT64_C(1) << 40);
+    bool is_known = packing.method == COMPRESSED_BY_ZLIB || packing.method == COMPRESSED_BY_ZSTD;
+    uint64_t stored = MIN_OF(header->sh_size, binary_file_size(binary));
+    return is_known && packing.size / COMPRESSION_RATIO_LIMIT <= stored ? packing.size : 0;
 }
 
 /* The names come second, as they may be in a compressed section themselves. */

@@ -48,7 +48,7 @@ static bool is_stalled(struct thread_account *account, const struct thread_look 
     if (!look->unmoved || look->time - account->still_since > MEMORY) {
         bool was_stalled = look->unmoved && account->was_waiting;
         account->still_since = look->time - (was_stalled ? CLOCK_DOUBT : 0);
-        account->still_allowance = look->clocks.cpu;
+        account->still_allowance = look->clocks.cpu + CLOCK_DOUBT / 2;
     }
     account->still_allowance += LOOK_COST;
     return look->time - account->still_since >= CLOCK_DOUBT &&
@@ -70,21 +70,15 @@ static uint64_t told_work(const struct thread_account *account, const struct thr
 /* Looks stand for no more CPU time than the thread has had. */
 static uint64_t weigh_sure(struct thread_account *account, uint64_t work) {
     account->recent_sure += work;
-    uint64_t weight =
-        scaled(work, beyond(account->recent_cpu, account->given_unsure) + account->benefit,
-               account->recent_sure + account->benefit);
-    account->given_sure += weight;
-    return weight;
+    return scaled(work, beyond(account->recent_cpu, account->given_unsure) + account->benefit,
+                  account->recent_sure + account->benefit);
 }
 
-/* System calls get the CPU time that is left over, if that is more than looking costs. */
+/* System calls share the thread's system time, less what being looked at has cost it. */
 static uint64_t weigh_unsure(struct thread_account *account, uint64_t span) {
     account->recent_unsure += span;
-    account->unsure_cost += LOOK_COST;
-    uint64_t left = beyond(account->recent_cpu, account->given_sure);
-    uint64_t weight = left > account->unsure_cost + CLOCK_DOUBT / 2
-                          ? scaled(span, left, account->recent_unsure)
-                          : 0;
+    uint64_t system = beyond(account->recent_system, account->recent_cost);
+    uint64_t weight = system > CLOCK_DOUBT / 2 ? scaled(span, system, account->recent_unsure) : 0;
     account->given_unsure += weight;
     return weight;
 }
@@ -96,9 +90,9 @@ static void forget_slowly(struct thread_account *account) {
     account->recent_cpu /= 2;
     account->recent_sure /= 2;
     account->recent_unsure /= 2;
-    account->given_sure /= 2;
+    account->recent_system /= 2;
     account->given_unsure /= 2;
-    account->unsure_cost /= 2;
+    account->recent_cost /= 2;
 }
 
 /* System time that passes while no look finds a system call is that of page faults, or of being
@@ -141,6 +135,8 @@ struct look_weights account_take(struct thread_account *account, const struct th
     uint64_t spent = beyond(look->clocks.cpu, account->clocks.cpu);
     account->cpu_used += spent;
     account->recent_cpu += spent;
+    account->recent_system += beyond(look->clocks.system, account->clocks.system);
+    account->recent_cost = MIN_OF(account->recent_cost + LOOK_COST / 2, account->recent_system);
     enum thread_state rest;
     struct look_weights weights = {0};
     uint64_t running = weigh(account, look, look->tick * account->odds, &rest);

@@ -40,7 +40,7 @@ struct thread_account {
     /* Of about the last half second: CPU time, and the time of looks that found it working for sure
      * or perhaps. */
     uint64_t recent_cpu, recent_sure, recent_unsure;
-    uint64_t given_sure, given_unsure, unsure_cost;
+    uint64_t recent_system, recent_cost, given_unsure;
     uint64_t benefit;                      /* of the doubt, while a coarse clock has yet to move */
     uint64_t still_since, still_allowance; /* the CPU clock, if only looks have moved it since */
     uint64_t ran_at, called_at;

@@ -20,6 +20,7 @@ struct simulation {
     struct phase *phases;
     size_t count;
     bool told;
+    uint64_t look_cost; /* in the thread's system time; under Wine it is about 40 µs */
     uint64_t user, system, real_time_seen;
 };
 
@@ -51,6 +52,7 @@ static void simulate(struct simulation *run) {
             phase->seen_as_system += weights.mode == MODE_SYSTEM ? weights.of[STATE_RUNNING] : 0;
             for (int state = 0; state < STATE_COUNT; state++)
                 run->real_time_seen += weights.of[state];
+            run->system += run->look_cost;
             moved = false;
         }
         if (time >= phase_end) {
@@ -101,13 +103,23 @@ static void a_blocked_call_is_told_from_a_busy_one(void **state) {
         struct phase phases[] = {{STATE_RUNNING, PLACE_CALL, 2 * SECOND},
                                  {STATE_RUNNING, PLACE_USER, 2 * SECOND},
                                  {STATE_WAITING, PLACE_CALL, 2 * SECOND}};
-        simulate(&(struct simulation){phases, COUNT_OF(phases), told});
+        simulate(&(struct simulation){phases, COUNT_OF(phases), told, told ? 0 : 40 * MICROSECOND});
         assert_near(phases[0].seen, phases[0].truth, 8);
         assert_near(phases[1].seen, phases[1].truth, 3);
         assert_in_range(phases[2].seen, 0, told ? 0 : phases[0].truth / 50);
         assert_int_equal(phases[0].seen_as_system, phases[0].seen);
         assert_in_range(phases[1].seen_as_system, 0, phases[1].seen / 100);
     }
+}
+
+/* As on a crowded machine, where most of the time passes in waiting for a CPU or for a server. */
+static void brief_waits_in_calls_take_no_user_time(void **state) {
+    struct phase phases[] = {{STATE_RUNNING, PLACE_USER, 4 * MILLISECOND},
+                             {STATE_RUNNABLE, PLACE_USER, 10 * MILLISECOND},
+                             {STATE_WAITING, PLACE_CALL, 20 * MILLISECOND}};
+    simulate(&(struct simulation){phases, COUNT_OF(phases), false});
+    assert_near(phases[0].seen + phases[1].seen, phases[0].truth, 3);
+    assert_int_equal(phases[2].seen, 0);
 }
 
 static void page_faults_are_system_time(void **state) {
@@ -124,6 +136,7 @@ int main(void) {
         cmocka_unit_test(work_after_a_long_sleep_is_not_missed),
         cmocka_unit_test(being_preempted_is_no_cpu_time),
         cmocka_unit_test(a_blocked_call_is_told_from_a_busy_one),
+        cmocka_unit_test(brief_waits_in_calls_take_no_user_time),
         cmocka_unit_test(page_faults_are_system_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

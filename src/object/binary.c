@@ -103,10 +103,6 @@ uint64_t binary_entry(const struct binary *binary) {
     return binary->layout.entry;
 }
 
-bool binary_is_dynamic(const struct binary *binary) {
-    return binary->layout.dynamic;
-}
-
 const uint8_t *binary_image(const struct binary *binary, size_t *size) {
     *size = binary->image_size;
     return (const uint8_t *)binary->image;

@@ -32,8 +32,6 @@ const char *binary_root(const struct binary *binary);
 const char *binary_build_id(const struct binary *binary);
 enum arch binary_arch(const struct binary *binary);
 uint64_t binary_entry(const struct binary *binary);
-/* Whether it asks for a dynamic linker. */
-bool binary_is_dynamic(const struct binary *binary);
 /* NULL and 0 for a file. */
 const uint8_t *binary_image(const struct binary *binary, size_t *size);
 /* -1 for an image in memory. */

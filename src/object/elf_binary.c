@@ -41,7 +41,6 @@ static void read_segments(struct binary_layout *layout, Elf *elf) {
         if (segment.p_type == PT_LOAD)
             vec_push(&layout->segments, (struct segment){segment.p_vaddr, segment.p_offset,
                                                          segment.p_filesz, segment.p_flags & PF_X});
-        layout->dynamic |= segment.p_type == PT_INTERP;
     }
 }
 

@@ -1,6 +1,7 @@
 #include "object/elf_functions.h"
 
 #include "base/cursor.h"
+#include "base/search.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -163,15 +164,10 @@ static uint64_t described_size(const struct elf_functions *functions, uint64_t d
 
 static const struct index_entry *index_entry_before(const struct elf_functions *functions,
                                                     uint64_t address) {
-    size_t low = 0, high = functions->index.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (functions->index_address + functions->index.items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? &functions->index.items[low - 1] : NULL;
+    size_t before =
+        COUNT_WHILE(functions->index.count, i,
+                    functions->index_address + functions->index.items[i].start <= address);
+    return before ? &functions->index.items[before - 1] : NULL;
 }
 
 static struct address_range search_index(const struct elf_functions *functions, uint64_t address) {
@@ -185,15 +181,9 @@ static struct address_range search_index(const struct elf_functions *functions, 
 
 static struct address_range search_scanned(const struct elf_functions *functions,
                                            uint64_t address) {
-    size_t low = 0, high = functions->scanned.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (functions->scanned.items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? functions->scanned.items[low - 1] : (struct address_range){0};
+    size_t before =
+        COUNT_WHILE(functions->scanned.count, i, functions->scanned.items[i].start <= address);
+    return before ? functions->scanned.items[before - 1] : (struct address_range){0};
 }
 
 struct address_range elf_functions_before(struct elf_functions *functions, uint64_t address) {

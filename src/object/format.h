@@ -14,7 +14,6 @@ struct segment {
 struct binary_layout {
     enum arch arch;
     uint64_t entry;
-    bool dynamic;
     bool is_mapped_whole;   /* a mapping of the file's start holds each segment at its address */
     uint64_t unpacked_size; /* of all its compressed sections */
     char *build_id;

@@ -1,6 +1,7 @@
 /* An index is a count, that many entries, and their names. */
 #include "object/kernel_index.h"
 
+#include "base/search.h"
 #include "base/text.h"
 #include "os/file.h"
 
@@ -71,15 +72,7 @@ void kernel_index_keep(const struct symbol *symbols, size_t count) {
 }
 
 static size_t count_up_to(const struct entry *entries, size_t count, uint64_t address) {
-    size_t low = 0, high = count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (entries[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_WHILE(count, i, entries[i].start <= address);
 }
 
 /* Those are the aliases at the last start up to the address, and the symbol that ends them. */

@@ -1,5 +1,6 @@
 #include "object/symbol_table.h"
 
+#include "base/search.h"
 #include "base/text.h"
 
 enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
@@ -79,15 +80,7 @@ static const struct symbol *better(const struct symbol *a, const struct symbol *
 }
 
 static size_t count_up_to(const struct symbol_table *table, uint64_t address) {
-    size_t low = 0, high = table->symbols.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (table->symbols.items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_WHILE(table->symbols.count, i, table->symbols.items[i].start <= address);
 }
 
 /* The best of the last symbols before index `end` that cover the address. */

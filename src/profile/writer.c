@@ -24,7 +24,6 @@ struct dictionaries {
 struct writer {
     FILE *file;
     int errnum;
-    uint64_t size;
     struct dictionaries known;
     struct table_writer pending[TABLE_COUNT];
     uint64_t last_time_step;
@@ -63,8 +62,6 @@ static void write_pending(struct writer *writer) {
     errno = 0;
     if (fwrite(writer->encoded.items, 1, size, writer->file) != size || fflush(writer->file) != 0)
         writer->errnum = errno ? errno : EIO;
-    else
-        writer->size += size;
 }
 
 /* Called between whole rows. */
@@ -128,10 +125,6 @@ bool writer_finish(struct writer *writer, uint64_t now, struct error *error) {
     encode_chunk(writer, CHUNK_END);
     write_pending(writer);
     return check_written(writer, error);
-}
-
-uint64_t writer_size(const struct writer *writer) {
-    return writer->size;
 }
 
 void writer_free(struct writer *writer) {

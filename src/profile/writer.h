@@ -20,7 +20,6 @@ void writer_begin_segment(struct writer *writer, uint64_t start, uint64_t start_
 bool writer_flush(struct writer *writer, uint64_t now, struct error *error);
 /* Flushes, and marks the recording as complete. */
 bool writer_finish(struct writer *writer, uint64_t now, struct error *error);
-uint64_t writer_size(const struct writer *writer);
 /* Accepts NULL. */
 void writer_free(struct writer *writer);
 

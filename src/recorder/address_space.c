@@ -1,16 +1,10 @@
 #include "recorder/address_space.h"
 
+#include "base/search.h"
+
 /* The index of the first range that ends after `address`. */
 static size_t first_ending_after(const address_space *space, uint64_t address) {
-    size_t low = 0, high = space->count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (space->items[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_WHILE(space->count, i, space->items[i].end <= address);
 }
 
 const struct code_range *address_space_find(const address_space *space, uint64_t address) {

@@ -103,10 +103,6 @@ void series_free(struct series *series) {
     free(series);
 }
 
-const char *series_prefix(const struct series *series) {
-    return series->prefix;
-}
-
 const char *series_last_piece(const struct series *series) {
     return series->pieces.count ? vec_last(&series->pieces) : NULL;
 }

@@ -24,7 +24,6 @@ struct series *series_open(const char *path, const char *host, uint64_t keep, st
 /* Removes a piece that was never published. Accepts NULL. */
 void series_free(struct series *series);
 
-const char *series_prefix(const struct series *series);
 /* The path of the newest piece that is not open; NULL if there is none. */
 const char *series_last_piece(const struct series *series);
 

@@ -145,10 +145,6 @@ struct child *session_child(const struct session *session) {
     return session->child;
 }
 
-const struct sampler *session_sampler(const struct session *session) {
-    return session->sampler;
-}
-
 static uint64_t publish_interval(const struct session *session, bool much_came_in) {
     if (session->options.thrifty && session->maps.urgent_time <= session->published_watermark)
         return raw_queue_fresh_bytes(session->queue) < THRIFTY_BATCH ? THRIFTY_PUBLISH_INTERVAL : 0;

@@ -27,7 +27,6 @@ struct session *session_open(const struct session_options *options, struct inter
 bool session_start(struct session *session, struct error *error);
 /* NULL if there is no command. */
 struct child *session_child(const struct session *session);
-const struct sampler *session_sampler(const struct session *session);
 
 enum session_event {
     SESSION_DEADLINE,

@@ -45,7 +45,8 @@ enum step candidate_accept(struct walk *walk, const struct candidate *caller) {
     return walk_return(walk, caller->pc, caller->sp);
 }
 
-enum step walk_follow_frame_pointer(struct walk *walk) {
+/* For code that is known to keep one. Minds prologues and returns. */
+static enum step follow_frame_pointer(struct walk *walk) {
     struct candidate caller;
     struct bare_frame frame;
     if (walk->interrupted && walk->machine->is_bare(walk, walk->registers.pc, &frame))
@@ -59,5 +60,5 @@ enum step walk_follow_frame_pointer(struct walk *walk) {
 enum step step_unknown_code(struct stepper *stepper, struct walk *walk,
                             const struct code_range *range) {
     walk_emit(walk, range->code, walk_address(walk) - range->bias);
-    return walk_follow_frame_pointer(walk);
+    return follow_frame_pointer(walk);
 }

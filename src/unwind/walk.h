@@ -141,8 +141,4 @@ static inline enum step walk_return(struct walk *walk, uint64_t pc, uint64_t sp)
     return STEP_ON;
 }
 
-/* Goes to the caller by the frame pointer, for code that is known to keep one. Minds prologues and
- * returns. Emits nothing. */
-enum step walk_follow_frame_pointer(struct walk *walk);
-
 #endif

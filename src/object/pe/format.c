@@ -16,8 +16,8 @@ static bool read_layout(const struct binary *binary, struct binary_layout *layou
     struct buffer hex = {0};
     if (pe_identity_is_telling(&file.headers))
         buffer_append_hex(&hex, identity.bytes, identity.size);
-    *layout = (struct binary_layout){file.headers.arch, file.headers.entry, .dynamic = true,
-                                     .is_mapped_whole = true, .build_id = buffer_text(&hex)};
+    *layout = (struct binary_layout){file.headers.arch, file.headers.entry, .is_mapped_whole = true,
+                                     .build_id = buffer_text(&hex)};
     vec_each (section, &file.headers.sections)
         vec_push(&layout->segments, (struct segment){section->address, section->file_offset,
                                                      section->file_size, section->is_code});

@@ -1,5 +1,6 @@
 #include "object/pe/tables.h"
 
+#include "base/search.h"
 #include "base/text.h"
 #include "object/pe/leaves.h"
 #include "object/pe/symbols.h"
@@ -39,15 +40,7 @@ static void read_entries(struct pe_tables *tables) {
 
 /* The number of entries that start at or before `address`. */
 static size_t count_up_to(const struct pe_tables *tables, uint64_t address) {
-    size_t low = 0, high = tables->entries.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (tables->entries.items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_WHILE(tables->entries.count, i, tables->entries.items[i].start <= address);
 }
 
 /* LLVM lets a function's entry span its chained parts, so one that encloses the last may count. */

@@ -1,5 +1,6 @@
 #include "runtime/hotspot/code_cache.h"
 
+#include "base/search.h"
 #include "os/clock.h"
 #include "runtime/hotspot/scopes.h"
 #include "runtime/hotspot/stub_names.h"
@@ -40,15 +41,7 @@ static uint64_t find_blob_start(const struct vm *vm, uint64_t address) {
 
 /* The index of the first known blob that ends after `address`. */
 static size_t search(const struct vm_cache *cache, uint64_t address) {
-    size_t low = 0, high = cache->blobs.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (cache->blobs.items[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_WHILE(cache->blobs.count, i, cache->blobs.items[i].end <= address);
 }
 
 /* Those that it replaces stay allocated, as the walk under way may have frames of theirs. */

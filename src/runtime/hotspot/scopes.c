@@ -1,5 +1,6 @@
 #include "runtime/hotspot/scopes.h"
 
+#include "base/search.h"
 #include "runtime/hotspot/encoding.h"
 #include "runtime/hotspot/method.h"
 
@@ -18,18 +19,11 @@ static struct record record_at(const struct blob *blob, size_t index) {
 }
 
 static struct record record_of(const struct blob *blob, uint64_t address) {
-    size_t low = 0, high = blob->compiled.pc_count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (record_at(blob, middle).end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t before = COUNT_WHILE(blob->compiled.pc_count, i, record_at(blob, i).end <= address);
     /* The prologue is the method's own, whatever comes next. */
-    if (low == blob->compiled.pc_count || address + 1 < blob->frame_complete)
+    if (before == blob->compiled.pc_count || address + 1 < blob->frame_complete)
         return (struct record){0, NO_SCOPE};
-    return record_at(blob, low);
+    return record_at(blob, before);
 }
 
 bool scopes_has_record(const struct blob *blob, uint64_t address) {

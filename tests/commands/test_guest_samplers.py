@@ -14,7 +14,8 @@ def guest(module_perch):
     machine.compile("shares.c")
     machine.compile("shares.c", "-static", output="static")
     machine.compile("signals.c")
-    library = sorted((ROOT / "src" / "libperch").glob("*.c"))
+    folder = ROOT / "src" / "libperch"
+    library = sorted([*folder.glob("*.c"), *folder.glob("linux/*.c")])
     machine.compile("phases.c", f"-I{ROOT}/include", f"-I{ROOT}/src", *library)
     machine.run(
         signal="as_user perch record -o signal.data ./shares 0.6",

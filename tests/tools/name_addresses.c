@@ -22,10 +22,18 @@ static void answer(struct symbolizer *symbolizer, uint64_t address) {
 
 int main(int argc, char **argv) {
     int fd = argc > 1 ? file_open_regular(argv[1]) : -1;
-    struct binary *binary = fd < 0 ? NULL : binary_open(fd, argv[1], -1, NULL);
-    if (!binary) {
+    if (fd < 0) {
         fputs("usage: name_addresses BINARY < ADDRESSES\n", stderr);
         return 2;
+    }
+    struct error error = {0};
+    struct binary *binary = binary_open(fd, argv[1], -1, &error);
+    if (!binary) {
+        /* The recorder too warns, and goes on without names. */
+        fprintf(stderr, "%s\n", error.message);
+        for (char line[32]; fgets(line, sizeof line, stdin);)
+            puts("?");
+        return 0;
     }
     struct debug_server *server = debug_server_new();
     struct symbolizer *symbolizer = symbolizer_new(binary);

@@ -8,7 +8,7 @@ import java.util.function.IntUnaryOperator;
 /** Spends its time between frames and in the VM's own code, one kind after another. */
 public class Corners {
     static final IntUnaryOperator[] SHAPES = {x -> x + 1, x -> x * 3, x -> x ^ 5, x -> x - 7};
-    static final byte[] FROM = new byte[1 << 16], TO = new byte[1 << 16];
+    static final byte[] FROM = new byte[1 << 10], TO = new byte[1 << 10];
     static MethodHandle handle;
     static Object missing;
 
@@ -31,7 +31,8 @@ public class Corners {
     }
 
     static void copies() {
-        for (int i = 0; i < 200; i++) System.arraycopy(FROM, i & 1, TO, 0, FROM.length - 1);
+        // Enough rounds to be compiled at once: the interpreter copies by a native call.
+        for (int i = 0; i < 20_000; i++) System.arraycopy(FROM, i & 1, TO, 0, FROM.length - 1);
     }
 
     static void computes() {

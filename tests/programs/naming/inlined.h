@@ -8,8 +8,11 @@
 
 #define INLINED static inline __attribute__((always_inline))
 
+#define MIX(x) (((x) | 1) * ((x) | 3) * ((x) | 5))
+
+/* Long, since some processors charge its last step to the instruction after it. */
 INLINED uint64_t innermost(uint64_t x) {
-    return (x | 1) * (x | 3) * (x | 5) * (x | 7) * (x | 9) * (x | 11); /* the hot line */
+    return MIX(MIX(MIX(MIX(MIX(x))))); /* the hot line */
 }
 
 INLINED uint64_t in_between(uint64_t x, int steps) {

@@ -221,15 +221,14 @@ const char *child_obstacle(const struct child *child) {
 }
 
 bool child_start(struct child *child, struct error *error) {
+    witness_start(&child->witness); /* first, or it would miss a signal that came with the start */
     int errnum = 0;
     bool failed = send(child->channel, "", 1, MSG_NOSIGNAL) == 1 &&
                   recv(child->channel, &errnum, sizeof errnum, MSG_WAITALL) == sizeof errnum;
     close(child->channel);
     child->channel = -1;
-    if (!failed) {
-        witness_start(&child->witness);
+    if (!failed)
         return true;
-    }
     child_wait(child);
     if (errnum == ENOENT && !strchr(child->name, '/'))
         return error_set(error, "cannot run %s: command not found", child->name);

@@ -61,10 +61,6 @@ def test_known_shares_are_found_with_whole_stacks(wine, build):
     flags = ["-municode", *(["-g"] if build == "mingw -g" else [])]
     program = wine.compile(LOAD, *flags, compiler="clang" if build == "clang pdb" else None)
     recording = wine.record(program.name, "quarters", 2)
-    # On a crowded machine few looks are taken, and chance would pass for an error.
-    row = recording.rows()["three_quarters"]
-    if row["total_high"] - row["total_low"] > 5.5:
-        recording = wine.record(program.name, "quarters", 8, timeout=600)
     stacks = recording.stacks()
     assert stacks.percent(stacks.whole()) >= 99, stacks
     inside = stacks.through("wmain", "quarters")

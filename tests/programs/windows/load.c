@@ -14,16 +14,6 @@ FRAME void spin(int steps) {
         __asm__ volatile("");
 }
 
-FRAME void three_quarters(int steps) {
-    spin(3 * steps);
-    NO_TAIL_CALL();
-}
-
-FRAME void one_quarter(int steps) {
-    spin(steps);
-    NO_TAIL_CALL();
-}
-
 static double cpu_seconds(void) {
     ULARGE_INTEGER unused, system, user;
     GetThreadTimes(GetCurrentThread(), (FILETIME *)&unused, (FILETIME *)&unused,
@@ -34,11 +24,21 @@ static double cpu_seconds(void) {
 #define FOR_CPU_SECONDS(seconds) \
     for (double until = cpu_seconds() + (seconds); cpu_seconds() < until;)
 
+FRAME void three_quarters(double seconds) {
+    FOR_CPU_SECONDS (seconds * 0.75)
+        spin(100 * SLICE);
+}
+
+FRAME void one_quarter(double seconds) {
+    FOR_CPU_SECONDS (seconds * 0.25)
+        spin(100 * SLICE);
+}
+
+/* One after the other, so that the answer holds however few looks a crowded machine allows. */
 FRAME void quarters(double seconds) {
-    FOR_CPU_SECONDS (seconds) {
-        three_quarters(50 * SLICE);
-        one_quarter(50 * SLICE);
-    }
+    three_quarters(seconds);
+    one_quarter(seconds);
+    NO_TAIL_CALL();
 }
 
 FRAME void work(double seconds) {

@@ -3,7 +3,7 @@ JOBS ?= $(shell nproc)
 PREFIX ?= /usr/local
 prefix := $(subst ~/,$(HOME)/,$(PREFIX))
 PYTHON := /usr/bin/python3
-STRICT := -DPERCH_TESTS=ON -DPERCH_WERROR=ON
+STRICT := -DPERCH_TESTS=ON -DPERCH_WERROR=ON -DCMAKE_RULE_MESSAGES=OFF
 ASAN := $(STRICT) -DPERCH_SANITIZE=address -DCMAKE_C_COMPILER=clang
 FUZZ_SECONDS ?= 600
 
@@ -11,7 +11,7 @@ FUZZ_SECONDS ?= 600
 define build
 	@command -v cmake >/dev/null && command -v $(CC) >/dev/null || \
 	  { echo "cmake or a C compiler is missing: sudo apt-get install cmake gcc libc6-dev" >&2; exit 1; }
-	@cmake -S . -B $(1) --log-level=NOTICE $(2) >/dev/null
+	@cmake -S . -B $(1) --log-level=NOTICE --no-warn-unused-cli $(2) >/dev/null
 	@MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS) $(3:%=--target %)
 endef
 
@@ -61,7 +61,7 @@ fuzz:
 	tests/fuzz/run.py --jobs $(JOBS) --seconds $(FUZZ_SECONDS) $(FUZZ)
 
 test-commands: strict
-	$(call build,build/tsan,-DPERCH_SANITIZE=thread,perch)
+	$(call build,build/tsan,-DPERCH_SANITIZE=thread -DCMAKE_RULE_MESSAGES=OFF,perch)
 	$(PYTHON) -m pytest --quiet --numprocesses $(JOBS) --dist loadfile --durations 10
 
 lint: strict

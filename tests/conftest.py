@@ -9,6 +9,13 @@ from support.cgroup import cgroup  # noqa: F401
 from support.harness import Perch
 from support.wine import module_wine, wine  # noqa: F401
 
+# Each file goes to one worker. These take longest, and would leave the other idle at the end.
+LONGEST_FILES = ("test_java.py", "test_signal_sampler.py", "test_windows.py", "test_runtimes.py")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.name not in LONGEST_FILES)
+
 
 @contextmanager
 def perch_in_new_folder(ordinary=False):

@@ -109,6 +109,7 @@ def build():
         "CMAKE_C_FLAGS_GUEST": "-O1",
         "CMAKE_EXE_LINKER_FLAGS": f"-Wl,-rpath-link,{LIBRARIES}",
         "CMAKE_SKIP_RPATH": "ON",
+        "CMAKE_RULE_MESSAGES": "OFF",
         "CMAKE_FIND_ROOT_PATH": SYSROOT,
         "CMAKE_FIND_ROOT_PATH_MODE_INCLUDE": "ONLY",
         "CMAKE_FIND_ROOT_PATH_MODE_LIBRARY": "ONLY",

@@ -23,10 +23,9 @@ struct addition {
 /* Most samples are one period of the first event's user time, and it costs far less to count them.
  * A stack's first goes the usual way, and makes its cell. */
 struct plain_counts {
-    uint64_t *has_cell; /* a bit for each stack; NULL if more than the stack sets cells apart */
-    uint64_t *later;    /* by stack */
-    uint32_t batch[4 * BATCH_SIZE];
-    size_t batched;
+    /* By stack. NULL if more than the stack sets cells apart. */
+    uint8_t *recent; /* 0 until it has a cell, then one more than the count; small, for the cache */
+    uint64_t *earlier;
 };
 
 struct gathering {
@@ -124,42 +123,35 @@ static bool is_plain(const struct gathering *gathering, const struct profile_sam
            sample->mode == MODE_USER && sample->state == STATE_RUNNING;
 }
 
-static void count_batch(struct plain_counts *plain) {
-    for (size_t i = 0; i < plain->batched; i++)
-        plain->later[plain->batch[i]]++;
-    plain->batched = 0;
-}
-
 static bool count_plain(struct plain_counts *plain, uint32_t stack) {
-    uint64_t *word = &plain->has_cell[stack / 64], bit = UINT64_C(1) << stack % 64;
-    if (!(*word & bit)) {
-        *word |= bit;
-        return false;
+    uint8_t recent = plain->recent[stack];
+    if (recent == UINT8_MAX) {
+        plain->earlier[stack] += recent - 1;
+        recent = 1;
     }
-    plain->batch[plain->batched++] = stack;
-    if (plain->batched == COUNT_OF(plain->batch))
-        count_batch(plain);
-    return true;
+    plain->recent[stack] = recent + 1;
+    return recent;
 }
 
 static void add_plain_counts(struct gathering *gathering) {
-    count_batch(&gathering->plain);
+    struct plain_counts *plain = &gathering->plain;
     vec_each (gathered, &gathering->cells) {
         struct cell *cell = &gathered->cell;
-        if (gathered->event || cell->state != STATE_RUNNING)
+        if (gathered->event || cell->state != STATE_RUNNING || !plain->recent[cell->stack])
             continue;
         uint64_t period = gathering->analysis->profile->events.items[0].period;
-        uint64_t count = gathering->plain.later[cell->stack], weight = count * period;
+        uint64_t count = plain->earlier[cell->stack] + plain->recent[cell->stack] - 1;
+        uint64_t weight = count * period;
         cost_add(&cell->cost, &(struct cost){weight, count, .sampled = weight,
                                              .variance = (double)weight * (double)period});
     }
-    free(gathering->plain.has_cell);
-    free(gathering->plain.later);
+    free(plain->recent);
+    free(plain->earlier);
 }
 
 static void gather_sample(void *context, const struct profile_sample *sample) {
     struct gathering *gathering = context;
-    if (gathering->plain.has_cell && is_plain(gathering, sample) &&
+    if (gathering->plain.recent && is_plain(gathering, sample) &&
         count_plain(&gathering->plain, sample->stack))
         return;
     if (gathering->filtered)
@@ -215,12 +207,12 @@ void selections_gather(const struct analysis *analysis, unsigned details,
     struct gathering gathering = {analysis, details | details_of_roots(&analysis->settings->by),
                                   settings_filter_samples(analysis->settings)};
     if (!gathering.details && !gathering.filtered) {
-        gathering.plain.has_cell = xcalloc(profile->stacks.count / 64 + 1, sizeof(uint64_t));
-        gathering.plain.later = xcalloc(profile->stacks.count, sizeof(uint64_t));
+        gathering.plain.recent = xcalloc(profile->stacks.count, sizeof(uint8_t));
+        gathering.plain.earlier = xcalloc(profile->stacks.count, sizeof(uint64_t));
     }
     profile_scan(profile, gather_sample, &gathering);
     add_batch(&gathering);
-    if (gathering.plain.has_cell)
+    if (gathering.plain.recent)
         add_plain_counts(&gathering);
     map_free(&gathering.ids);
     map_free(&gathering.places);

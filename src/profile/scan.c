@@ -35,8 +35,9 @@ static bool decode_sample(const struct scan *scan, struct table_reader *table,
     sample->weight = scan->profile->events.items[sample->event].period * sample->observations +
                      zigzag_decode(table_get(table, SAMPLES_WEIGHT));
     sample->payload_size = table_get(table, SAMPLES_PAYLOAD_SIZE);
-    sample->payload = cursor_bytes(&table->columns[SAMPLES_PAYLOAD], sample->payload_size);
-    return sample->observations && !table_failed(table);
+    struct cursor *payloads = &table->columns[SAMPLES_PAYLOAD];
+    sample->payload = cursor_bytes(payloads, sample->payload_size);
+    return sample->observations && !table->invalid && !payloads->failed;
 }
 
 static bool scan_table(const struct scan *scan, struct table_reader *table) {

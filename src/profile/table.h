@@ -40,9 +40,15 @@ struct table_reader {
 bool table_next(struct cursor *body, struct table_reader *table);
 bool table_failed(const struct table_reader *table);
 
-/* A column that is absent holds zeros. */
+/* A column that is absent holds zeros. One that has run out makes the table invalid. */
 static inline uint64_t table_get(struct table_reader *table, int column) {
-    return table->columns[column].next ? cursor_uleb(&table->columns[column]) : 0;
+    struct cursor *values = &table->columns[column];
+    if (!values->next)
+        return 0;
+    uint64_t value = cursor_uleb(values);
+    if (values->failed)
+        table->invalid = true;
+    return value;
 }
 
 static inline uint64_t table_get_delta(struct table_reader *table, int column) {
@@ -51,8 +57,10 @@ static inline uint64_t table_get_delta(struct table_reader *table, int column) {
 
 /* `value` if it is below `limit`; else 0, and the table is invalid. */
 static inline uint32_t table_check(struct table_reader *table, uint64_t value, uint64_t limit) {
-    table->invalid |= value >= limit;
-    return value < limit ? (uint32_t)value : 0;
+    if (value < limit)
+        return (uint32_t)value;
+    table->invalid = true;
+    return 0;
 }
 
 #endif

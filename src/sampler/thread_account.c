@@ -74,6 +74,15 @@ static uint64_t weigh_sure(struct thread_account *account, uint64_t work) {
                   account->recent_sure + account->benefit);
 }
 
+/* That ratio lags when the machine's load changes. This keeps the sum of the weights near the
+ * coarse clock, so that one phase's time does not go to the next. */
+static uint64_t follow_clock(const struct thread_account *account, uint64_t weight, uint64_t span) {
+    int64_t slack = CLOCK_DOUBT / 2;
+    int64_t least = MIN_OF(account->unweighed - slack, (int64_t)span);
+    int64_t most = MAX_OF(account->unweighed + slack, (int64_t)span / 8);
+    return (uint64_t)MAX_OF(MIN_OF((int64_t)weight, most), least);
+}
+
 /* System calls share the thread's system time, less what being looked at has cost it. */
 static uint64_t weigh_unsure(struct thread_account *account, uint64_t span) {
     account->recent_unsure += span;
@@ -128,18 +137,20 @@ static uint64_t weigh(struct thread_account *account, const struct thread_look *
     if (look->place == PLACE_CALL)
         return weigh_unsure(account, span);
     *rest = STATE_RUNNABLE;
-    return weigh_sure(account, span);
+    return follow_clock(account, weigh_sure(account, span), span);
 }
 
 struct look_weights account_take(struct thread_account *account, const struct thread_look *look) {
     uint64_t spent = beyond(look->clocks.cpu, account->clocks.cpu);
     account->cpu_used += spent;
     account->recent_cpu += spent;
+    account->unweighed += (int64_t)spent;
     account->recent_system += beyond(look->clocks.system, account->clocks.system);
     account->recent_cost = MIN_OF(account->recent_cost + LOOK_COST / 2, account->recent_system);
     enum thread_state rest;
     struct look_weights weights = {0};
     uint64_t running = weigh(account, look, look->tick * account->odds, &rest);
+    account->unweighed = MIN_OF(account->unweighed - (int64_t)running, (int64_t)CLOCK_DOUBT);
     weights.of[STATE_RUNNING] = running;
     weights.mode = mode_of(account, look, running);
     account->counted_until += running;

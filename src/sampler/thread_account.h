@@ -47,7 +47,8 @@ struct thread_account {
     int64_t system_owed; /* system time that no sample stands for */
     bool was_waiting;
 
-    unsigned odds; /* it is looked at in one of this many rounds */
+    unsigned odds;     /* it is looked at in one of this many rounds */
+    int64_t unweighed; /* CPU time that no look stands for; negative if they stand for more */
 };
 
 /* Also after a pause. */

@@ -122,6 +122,29 @@ static void brief_waits_in_calls_take_no_user_time(void **state) {
     assert_int_equal(phases[2].seen, 0);
 }
 
+/* The weights of a busy thread that has one part in `crowding` of a CPU, until it has used `cpu`.
+ */
+static uint64_t weigh_crowded(struct thread_account *account, struct thread_look *look,
+                              unsigned crowding, uint64_t cpu) {
+    uint64_t sum = 0, before = look->clocks.cpu;
+    for (uint64_t used = 0; used < cpu;) {
+        used += MILLISECOND / crowding;
+        look->time += MILLISECOND;
+        look->clocks.cpu = before + used - used % (10 * MILLISECOND);
+        sum += account_take(account, look).of[STATE_RUNNING];
+    }
+    return sum;
+}
+
+static void a_change_of_load_moves_no_time_between_phases(void **state) {
+    struct thread_account account = {0};
+    struct thread_look look = {.tick = MILLISECOND, .place = PLACE_USER};
+    account_begin(&account, look.clocks, 0);
+    assert_near(weigh_crowded(&account, &look, 1, SECOND), SECOND, 5);
+    assert_near(weigh_crowded(&account, &look, 4, SECOND), SECOND, 5);
+    assert_near(weigh_crowded(&account, &look, 1, SECOND), SECOND, 5);
+}
+
 static void page_faults_are_system_time(void **state) {
     struct phase phases[] = {{STATE_RUNNING, PLACE_USER, SECOND, .faults = true},
                              {STATE_RUNNING, PLACE_USER, SECOND}};
@@ -137,6 +160,7 @@ int main(void) {
         cmocka_unit_test(being_preempted_is_no_cpu_time),
         cmocka_unit_test(a_blocked_call_is_told_from_a_busy_one),
         cmocka_unit_test(brief_waits_in_calls_take_no_user_time),
+        cmocka_unit_test(a_change_of_load_moves_no_time_between_phases),
         cmocka_unit_test(page_faults_are_system_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -60,7 +60,7 @@ def seconds(stacks):
 def test_known_shares_are_found_with_whole_stacks(wine, build):
     flags = ["-municode", *(["-g"] if build == "mingw -g" else [])]
     program = wine.compile(LOAD, *flags, compiler="clang" if build == "clang pdb" else None)
-    recording = wine.record(program.name, "quarters", 2)
+    recording = wine.record(program.name, "quarters", 4)
     stacks = recording.stacks()
     assert stacks.percent(stacks.whole()) >= 99, stacks
     inside = stacks.through("wmain", "quarters")

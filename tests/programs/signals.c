@@ -295,14 +295,14 @@ static void signals_itself(void) {
 FRAME void in_calls(void) {
     static char bytes[1 << 16];
     int zero = open("/dev/zero", O_RDONLY);
-    for (double until = thread_seconds() + 0.4; thread_seconds() < until;)
+    for (double until = thread_seconds() + 1; thread_seconds() < until;)
         for (int i = 0; i < 100 && read(zero, bytes, sizeof bytes) >= 0;)
             i++;
 }
 
 static void half_in_calls(void) {
     in_calls();
-    BURN(0.4);
+    BURN(1);
 }
 
 FRAME void nap(long milliseconds) {

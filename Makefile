@@ -4,7 +4,8 @@ PREFIX ?= /usr/local
 prefix := $(subst ~/,$(HOME)/,$(PREFIX))
 PYTHON := /usr/bin/python3
 STRICT := -DPERCH_TESTS=ON -DPERCH_WERROR=ON -DCMAKE_RULE_MESSAGES=OFF
-ASAN := $(STRICT) -DPERCH_SANITIZE=address -DCMAKE_C_COMPILER=clang
+ASAN := $(STRICT) -DPERCH_SANITIZE=address -DCMAKE_C_COMPILER=clang \
+  -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld
 FUZZ_SECONDS ?= 600
 
 # $(call build,FOLDER,CMAKE_OPTIONS[,TARGET])
@@ -45,8 +46,10 @@ demo-rtos:
 	  -o build/demo-rtos/perch.data
 	build/perch report --stdio -i build/demo-rtos/perch.data
 
+# The first build goes on while the rest is installed. If that upsets it, lint builds again.
 test:
-	@scripts/install-packages build demo windows 'test*'
+	@scripts/install-packages build windows test
+	@scripts/install-packages demo 'test*' & $(MAKE) --no-print-directory strict; wait $$!
 	@$(MAKE) --no-print-directory lint test-unit test-commands
 
 test-unit: strict

@@ -293,7 +293,7 @@ static void signals_itself(void) {
 }
 
 FRAME void in_calls(void) {
-    static char bytes[1 << 16];
+    static char bytes[1 << 20]; /* so that entering the kernel is no notable part of a call */
     int zero = open("/dev/zero", O_RDONLY);
     for (double until = thread_seconds() + 1; thread_seconds() < until;)
         for (int i = 0; i < 100 && read(zero, bytes, sizeof bytes) >= 0;)

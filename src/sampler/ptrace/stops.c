@@ -6,6 +6,7 @@
 #include <errno.h>
 
 #define SYSTEM_TIME_MEMORY (50 * MILLISECOND)
+#define USER_TIME_MEMORY (40 * MILLISECOND)
 
 enum { NOTABLE_REFUSALS = 25 };
 
@@ -58,8 +59,11 @@ static bool weigh(const struct stops *stops, struct watched_thread *thread,
                   struct raw_sample *sample) {
     struct thread_stops *own = &thread->stops;
     int64_t period = (int64_t)stops->clock->event.period, time = own->unsampled;
-    if (sample->mode == MODE_SYSTEM)
+    if (sample->mode == MODE_SYSTEM) {
         time = MIN_OF(time, system_time_left(thread));
+        /* User time that no stop has met for long goes unseen, and not to whatever runs later. */
+        own->unsampled = MIN_OF(own->unsampled, time + (int64_t)USER_TIME_MEMORY);
+    }
     int64_t weight = (time + period / 2) / period * period;
     if (weight <= 0)
         return false;

@@ -243,6 +243,8 @@ def test_the_table_is_compact_and_sorts(phases, show):
     assert page.find("#functions").value_of_css_property("overflow-y") == "auto"
     page.button("total")
     assert list(page.shares())[:3] == ["main", "lex", "parse"]
+    assert phases.rows()["main"]["sys_percent"] == 10
+    assert " 10% main" in " ".join(page.find("#rows tr").text.split())
     page.button("function")
     assert list(page.shares()) == sorted(page.shares())
     page.button("function")

@@ -42,7 +42,7 @@ class ProfileFigures {
       },
       {title: 'total', key: (row) => row.total.weight, cell: (row) => this.shareCell(row.total)},
     ];
-    const system = (/** @type {FunctionRow} */ {self}) => percentOf(self.system, self.weight);
+    const system = (/** @type {FunctionRow} */ {total}) => percentOf(total.system, total.weight);
     if (!event.userOnly) {
       columns.push({
         title: 'sys',

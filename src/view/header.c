@@ -15,6 +15,10 @@ enum {
     NOTABLE_PERIODS = 3, /* every thread ends within a period, whose start goes unseen */
 };
 
+/* How the samplers begin their notes on unseen time; a remedy follows. */
+#define NOTE_OF_UNSEEN "much CPU time went unseen: "
+#define NOTE_OF_USER_ONLY "sampling user space only: "
+
 static const char *plural(double count) {
     return round(count) == 1 ? "" : "s";
 }
@@ -105,8 +109,8 @@ static bool bpf_would_help(const struct analysis *analysis, const struct selecti
     struct cost cut = selection->by_truncation[TRUNCATION_STACK_LIMIT];
     cost_add(&cut, &selection->by_truncation[TRUNCATION_STACK_GAP]);
     const char *sampler = profile_property(analysis->profile, PROPERTY_SAMPLER);
-    bool is_tracepoint = selection->event->format && *selection->event->format;
-    return sampler && text_equal(sampler, "perf") && !is_tracepoint &&
+    bool is_tracepoint = *selection->event->format;
+    return text_equal(sampler, "perf") && !is_tracepoint &&
            cost_percent(&cut, &selection->whole) >= NOTABLE_PERCENT;
 }
 
@@ -130,26 +134,53 @@ static void add_truncations(const struct analysis *analysis, const struct select
     vec_push(sentences, buffer_text(&text));
 }
 
-static void add_unseen(const struct selection *selection, string_vec *sentences) {
+/* Without a full stop, for the caller to free; NULL if there is nothing to say. */
+static char *describe_unseen(const struct selection *selection) {
     const struct profile_event *event = selection->event;
     double unseen = (double)selection_unseen(selection),
            percent = selection_unseen_percent(selection);
     bool user_only = event->flags & EVENT_USER_ONLY;
-    if (!(percent >= NOTABLE_PERCENT && unseen > NOTABLE_PERIODS * (double)event->period)) {
-        if (user_only && isnan(percent))
-            vec_push(sentences,
-                     xstrdup("The samples do not show how much time was spent in the kernel."));
-        return;
-    }
+    if (user_only && isnan(percent))
+        return xstrdup("The samples do not show how much time was spent in the kernel");
+    if (!(percent >= NOTABLE_PERCENT && unseen > NOTABLE_PERIODS * (double)event->period))
+        return NULL;
     const char *cause = user_only ? ", mostly in the kernel, which was not sampled"
                         : event->tallies[TALLY_LOST] ? ", lost samples included"
                         : event->tallies[TALLY_THROTTLED]
                             ? ", the time when sampling was throttled included"
                             : ", as happens with short-lived threads and late timers";
-    vec_push(sentences, xasprintf("%s of the %s (%s) went unseen%s. Shares are of the rest.",
-                                  format_percent(percent).text,
-                                  event->unit == UNIT_NANOSECONDS ? "CPU time" : "events",
-                                  format_amount(unseen, event->unit).text, cause));
+    return xasprintf("%s of the %s (%s) went unseen%s. Shares are of the rest",
+                     format_percent(percent).text,
+                     event->unit == UNIT_NANOSECONDS ? "CPU time" : "events",
+                     format_amount(unseen, event->unit).text, cause);
+}
+
+/* What follows `start` in the first note that begins so, or NULL. */
+static const char *rest_of_note(const struct profile *profile, const char *start) {
+    vec_each (note, &profile->notes)
+        if (text_starts_with(*note, start))
+            return *note + strlen(start);
+    return NULL;
+}
+
+static const char *remedy_for_unseen(const struct profile *profile,
+                                     const struct profile_event *event) {
+    if (event->unit != UNIT_NANOSECONDS)
+        return NULL;
+    const char *remedy = rest_of_note(profile, NOTE_OF_UNSEEN);
+    return remedy || !(event->flags & EVENT_USER_ONLY) ? remedy
+                                                       : rest_of_note(profile, NOTE_OF_USER_ONLY);
+}
+
+/* Returns whether it gave the remedy, which may be NULL. */
+static bool add_unseen(const struct selection *selection, const char *remedy,
+                       string_vec *sentences) {
+    char *unseen = describe_unseen(selection);
+    if (!unseen)
+        return false;
+    vec_push(sentences, remedy ? xasprintf("%s; %s.", unseen, remedy) : xasprintf("%s.", unseen));
+    free(unseen);
+    return remedy;
 }
 
 static void add_doubts(const struct selection *selection, string_vec *sentences) {
@@ -183,19 +214,41 @@ static void add_kept(const struct analysis *analysis, const struct selection *se
                            settings->relative ? "those" : "the whole event"));
 }
 
-void header_caveats(const struct analysis *analysis, const struct selection *selection,
-                    string_vec *sentences) {
+/* Returns what add_unseen does. */
+static bool add_caveats(const struct analysis *analysis, const struct selection *selection,
+                        const char *remedy, string_vec *sentences) {
     add_truncations(analysis, selection, sentences);
-    add_unseen(selection, sentences);
+    bool gave_remedy = add_unseen(selection, remedy, sentences);
     add_doubts(selection, sentences);
     add_kept(analysis, selection, sentences);
+    return gave_remedy;
+}
+
+static void add_notes(const struct profile *profile, bool but_of_unseen, string_vec *sentences) {
+    vec_each (line, &profile->damage)
+        vec_push(sentences, xasprintf("Warning: %s.", *line));
+    vec_each (note, &profile->notes) {
+        if (but_of_unseen &&
+            (text_starts_with(*note, NOTE_OF_UNSEEN) || text_starts_with(*note, NOTE_OF_USER_ONLY)))
+            continue;
+        vec_push(sentences, xasprintf("Note: %s%s", *note, text_ends_with(*note, ".") ? "" : "."));
+    }
+}
+
+void header_caveats(const struct analysis *analysis, const struct selection *selection,
+                    string_vec *sentences) {
+    add_caveats(analysis, selection, NULL, sentences);
 }
 
 void header_notes(const struct profile *profile, string_vec *sentences) {
-    vec_each (line, &profile->damage)
-        vec_push(sentences, xasprintf("Warning: %s.", *line));
-    vec_each (note, &profile->notes)
-        vec_push(sentences, xasprintf("Note: %s%s", *note, text_ends_with(*note, ".") ? "" : "."));
+    add_notes(profile, false, sentences);
+}
+
+void header_caveats_and_notes(const struct analysis *analysis, const struct selection *selection,
+                              string_vec *sentences) {
+    const char *remedy = remedy_for_unseen(analysis->profile, selection->event);
+    bool gave_remedy = add_caveats(analysis, selection, remedy, sentences);
+    add_notes(analysis->profile, gave_remedy, sentences);
 }
 
 static bool has_clear_first(const struct histogram *table, const struct selection *selection) {

@@ -13,6 +13,9 @@ void header_caveats(const struct analysis *analysis, const struct selection *sel
                     string_vec *sentences);
 /* Adds the recording's damage, and its notes. */
 void header_notes(const struct profile *profile, string_vec *sentences);
+/* Adds both, with all that they say of unseen CPU time as one line. */
+void header_caveats_and_notes(const struct analysis *analysis, const struct selection *selection,
+                              string_vec *sentences);
 /* Adds what would make a better recording: symbols, if much is unnamed, and more samples, if there
  * are too few to rank the rows of `table` (may be NULL), which must be in order of self cost. */
 void header_advice(const struct analysis *analysis, const struct selection *selection,

@@ -18,9 +18,10 @@ static void print_header(const struct report_text *report, const struct selectio
     page_print(report->page, INK_BOLD, "%s", headline);
     free(headline);
     string_vec sentences = {0};
-    header_caveats(report->analysis, selection, &sentences);
     if (with_notes)
-        header_notes(report->analysis->profile, &sentences);
+        header_caveats_and_notes(report->analysis, selection, &sentences);
+    else
+        header_caveats(report->analysis, selection, &sentences);
     bool is_by_self = report->request->order == ORDER_BY_SELF;
     header_advice(report->analysis, selection, is_by_self ? table : NULL, &sentences);
     print_sentences(report->page, &sentences);

@@ -37,6 +37,15 @@ def test_kernel_time_that_may_not_be_sampled_is_stated(ordinary_perch):
     assert recording.rows()["in_user"]["sys_percent"] is None
 
 
+def test_one_line_speaks_of_unseen_kernel_time(ordinary_perch):
+    recording = record(ordinary_perch, "system", 0.4)
+    if not recording.info()["event_details"][0]["user_only"]:
+        pytest.skip("needs perf events for user space only, as with perf_event_paranoid at 2")
+    (line,) = [line for line in recording.read("report").split("\n") if "the kernel" in line]
+    assert "went unseen" in line and "; --sampler signal sees" in line
+    assert "Note: sampling user space only" in recording.read("info")
+
+
 def test_a_load_that_repeats_each_millisecond_is_not_in_lock_step(perch):
     stacks = record(perch, "periodic", 1.5).stacks()
     assert stacks.share("early_in_the_millisecond") == pytest.approx(50, abs=15)

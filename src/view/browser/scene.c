@@ -51,8 +51,7 @@ char *scene_headline(const struct scene *scene, const struct selection *selectio
 
 void scene_caveats(const struct scene *scene, const struct selection *selection,
                    string_vec *sentences) {
-    header_caveats(scene->analysis, selection, sentences);
-    header_notes(scene->analysis->profile, sentences);
+    header_caveats_and_notes(scene->analysis, selection, sentences);
     if (!scene->seconds)
         header_advice(scene->analysis, selection, NULL, sentences);
 }

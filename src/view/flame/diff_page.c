@@ -85,10 +85,8 @@ static bool has_sentence(const string_vec *sentences, const char *wanted) {
 static void add_caveats(const struct flame_side sides[SIDE_COUNT], string_vec *sentences) {
     static const char *const prefixes[] = {[BEFORE] = "Before: ", [AFTER] = "After: "};
     string_vec own[SIDE_COUNT] = {0};
-    for (int side = 0; side < SIDE_COUNT; side++) {
-        header_caveats(sides[side].analysis, sides[side].selection, &own[side]);
-        header_notes(sides[side].analysis->profile, &own[side]);
-    }
+    for (int side = 0; side < SIDE_COUNT; side++)
+        header_caveats_and_notes(sides[side].analysis, sides[side].selection, &own[side]);
     for (int side = 0; side < SIDE_COUNT; side++) {
         vec_each (sentence, &own[side]) {
             bool is_shared = has_sentence(&own[!side], *sentence);

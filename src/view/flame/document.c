@@ -19,9 +19,8 @@ const char *flame_title(const struct profile *profile, const char *wanted) {
 void flame_sentences(const struct analysis *analysis, const struct selection *selection,
                      string_vec *sentences) {
     vec_push(sentences, header_headline(selection));
-    header_caveats(analysis, selection, sentences);
+    header_caveats_and_notes(analysis, selection, sentences);
     header_advice(analysis, selection, NULL, sentences);
-    header_notes(analysis->profile, sentences);
 }
 
 void flame_json_text(struct json *json, const char *key, const char *text) {

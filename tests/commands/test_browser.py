@@ -161,6 +161,21 @@ def test_waits_can_be_set_apart(browse):
     browser.wait("> waiting", r"75\.0% .* nap", without="work")
 
 
+def test_waits_are_ranked_by_their_paths(browse):
+    segment = Segment(flags=WALL).add("main work", 150)
+    for number in range(50):
+        segment.wait(f"main step{number} lock", (50 - number) * MS)
+    browser = browse(segment.wait("pool next_job lock", 75 * MS, tid=11, comm="idler"))
+    browser.wait("W waits")
+    browser.press("W")
+    browser.wait(r"5\.0% +75\.0 ms +idler +lock ← next_job ← pool\n.* lock ← step0 ← main")
+    browser.wait("↓ more")
+    browser.press("End")
+    browser.wait_for_cursor("1.00 ms +app +lock ← step49 ← main")
+    browser.press("q", "w", "W")
+    browser.wait("> running", "no waits are in view")
+
+
 def test_limit_help_menu_and_details(browse):
     browser = browse(usual().tally(LOST, 10).property("note", "a caveat"))
     browser.wait("10 lost", "Note: a caveat")

@@ -121,6 +121,14 @@ def test_waits_are_ranked_by_their_paths(wall):
         "--no-idle leaves out the threads that never ran."]
 
 
+def test_a_path_is_shown_until_it_differs_from_the_others(perch):
+    shared = " ".join(f"f{number}" for number in range(10))
+    segment = Segment(flags=s.WALL).wait(f"a b c {shared} other", s.SECOND)
+    segment.wait(f"a b left {shared}", s.SECOND).wait(f"a b right {shared}", s.SECOND)
+    text = save(perch, segment).read("report")
+    assert "f0 ← left ← b ← …" in text and "f0 ← right ← b ← …" in text and "f3 ← …" in text
+
+
 def test_a_range_of_time_cuts_waits(wall):
     stacks = wall.stacks("--time", "0.9,1.7")
     expected = {"lock_row": 700, "flush": 100, "next_job": 200, "compute": 0}

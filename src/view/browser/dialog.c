@@ -100,7 +100,7 @@ void frame_status(const struct frame *frame, enum ink ink, const char *text, con
     put_corner(frame, place, INK_FAINT, corner);
 }
 
-static bool leaves(int press) {
+bool dialog_is_left(int press) {
     return press == 'q' || press == PRESS_ESCAPE || press == PRESS_LEFT || press == PRESS_STOP;
 }
 
@@ -122,7 +122,7 @@ int dialog_menu(struct screen *screen, const char *title, const string_vec *item
         draw_list(&frame, items, &scroll, true);
         frame_status(&frame, INK_FAINT, "Enter chooses, Esc goes back", "");
         int press = screen_wait(screen, -1);
-        if (leaves(press) || !items->count)
+        if (dialog_is_left(press) || !items->count)
             return NO_CHOICE;
         if (press == PRESS_ENTER || press == PRESS_RIGHT)
             return (int)scroll.cursor;
@@ -143,7 +143,7 @@ static void wrap_lines(const char *text, int width, string_vec *lines) {
 void dialog_text(struct screen *screen, const char *title, const char *text, bool from_end) {
     string_vec lines = {0};
     struct scroll scroll = {from_end ? SIZE_MAX / 2 : 0};
-    for (int press = 0, width = 0; !leaves(press) && press != PRESS_ENTER;) {
+    for (int press = 0, width = 0; !dialog_is_left(press) && press != PRESS_ENTER;) {
         struct frame frame = frame_begin(screen, title, "");
         if (width != frame.size.columns) {
             string_vec_free(&lines);

@@ -24,6 +24,9 @@ void put_fitted(struct screen *screen, struct place *place, int width, enum ink 
 /* The columns that any text takes once it is drawn. */
 int drawn_width(const char *text);
 
+/* Whether `press` is one that goes back. */
+bool dialog_is_left(int press);
+
 enum { NO_CHOICE = -1 };
 
 /* The index of the item that the user picks, starting from `first`, or NO_CHOICE. */

@@ -73,17 +73,23 @@ struct frame browser_draw_lines(void *context) {
     return frame;
 }
 
+static const char *hints(const struct browser *browser, int columns) {
+    if (columns < 80)
+        return "? keys  q quit";
+    return browser->scene && browser->sheet.selection->by_state[STATE_WAITING].weight
+               ? "? keys  Enter unfold  W waits  / search  s sort  q quit"
+               : "? keys  Enter unfold  a annotate  / search  s sort  q quit";
+}
+
 void browser_draw(struct browser *browser) {
     struct frame frame = browser_draw_lines(browser);
     size_t count = browser->sheet.lines.count;
     char *position =
         xasprintf("%s of %s", format_count(count ? (double)browser->scroll.cursor + 1 : 0).text,
                   format_count((double)count).text);
-    const char *hints = frame.size.columns >= 80
-                            ? "? keys  Enter unfold  a annotate  / search  s sort  q quit"
-                            : "? keys  q quit";
     bool has_message = *browser->message.message;
     frame_status(&frame, has_message ? INK_YELLOW : INK_FAINT,
-                 has_message ? browser->message.message : hints, position);
+                 has_message ? browser->message.message : hints(browser, frame.size.columns),
+                 position);
     free(position);
 }

@@ -25,7 +25,7 @@ static bool runs_on(const struct text_table *table, const struct text_cell *row,
            !*row[column + 1].text;
 }
 
-static void measure(const struct text_table *table, int_vec *widths) {
+void grid_measure(const struct text_table *table, int_vec *widths) {
     size_t columns = table->columns.count;
     if (widths->count != columns)
         widths->count = 0;
@@ -86,7 +86,7 @@ static void draw_row(const struct frame *frame, const struct text_table *table,
 
 void grid_draw(struct frame *frame, struct text_table *table, size_t cursor, int_vec *widths) {
     size_t columns = table->columns.count;
-    measure(table, widths);
+    grid_measure(table, widths);
     shrink(table, widths, frame->size.columns);
     for (size_t row = !has_titles(frame); row * columns < table->cells.count; row++) {
         struct place place = {frame->next_row++, 0, row == cursor + 1};

@@ -10,5 +10,7 @@ int grid_height(const struct frame *frame);
  * column has been, so that columns stand still while the rows change; empty it for a new table. A
  * text may run on into empty cells. */
 void grid_draw(struct frame *frame, struct text_table *table, size_t cursor, int_vec *widths);
+/* Widens `widths` for `table`, as grid_draw does: for rows that are not drawn yet. */
+void grid_measure(const struct text_table *table, int_vec *widths);
 
 #endif

@@ -150,6 +150,7 @@ static const struct binding {
     {{'k', 'U'}, "k U", "zoom to the kernel, and back", IN_MENU, zoom_kernel},
     {{'K'}, "K", "hide the kernel, and back", IN_MENU, zoom_user},
     {{'w'}, "w", "with --wall: running, runnable, waiting or all time", IN_MENU, zoom_state},
+    {{'W'}, "W", "with --wall: the longest waits, by their paths", IN_MENU, show_waits},
     {{PRESS_ESCAPE}, "Esc", "end the search, or zoom out", 0, zoom_out},
     {{'F'}, "F", "shares of the whole event, or of what is in view", IN_MENU, switch_relative},
     {{'L'}, "L", "leave out lines under a percentage", IN_MENU, ask_limit},

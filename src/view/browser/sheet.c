@@ -19,6 +19,12 @@ bool sheet_has_modules(const struct sheet *sheet) {
             sort_keys_have(keys, SORT_ADDRESS));
 }
 
+bool sheet_keeps_leaf(const struct sheet *sheet, const struct cell *cell) {
+    const struct analysis *analysis = sheet->scene->analysis;
+    return zooms_keep_symbol(&sheet->outlook->zooms,
+                             analysis_symbol(analysis, leaf_of(analysis, cell)->symbol));
+}
+
 /* A zoom to code hides rows where it can, so that totals still count the calls that leave it. */
 static void choose_cells(struct sheet *sheet) {
     const struct analysis *analysis = sheet->scene->analysis;
@@ -27,8 +33,7 @@ static void choose_cells(struct sheet *sheet) {
     vec_each (cell, &sheet->selection->cells) {
         if (!zooms_keep_cell(&outlook->zooms, analysis, cell))
             continue;
-        const struct symbol *leaf = analysis_symbol(analysis, leaf_of(analysis, cell)->symbol);
-        bool kept = zooms_keep_symbol(&outlook->zooms, leaf);
+        bool kept = sheet_keeps_leaf(sheet, cell);
         if (kept)
             cost_add(&sheet->kept, &cell->cost);
         if (kept || keeps_other_code)

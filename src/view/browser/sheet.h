@@ -74,6 +74,8 @@ void sheet_cells_of(const struct sheet *sheet, const struct row *row, bool as_le
 bool sheet_symbol_of(const struct sheet *sheet, const struct sheet_line *line, uint32_t *symbol);
 /* Whether each row lies in one module. */
 bool sheet_has_modules(const struct sheet *sheet);
+/* Whether a cell's own time is in view. The sheet has others too, for the sake of totals. */
+bool sheet_keeps_leaf(const struct sheet *sheet, const struct cell *cell);
 /* Stays the same in other scenes, as it follows from the names on the way to the line. */
 uint64_t sheet_identity(const struct sheet *sheet, struct sheet_line *line);
 /* That of a function on a line below the one with the identity `above`. */

@@ -41,6 +41,6 @@ void browser_obey(struct browser *browser, int press);
 typedef void browser_action(struct browser *browser);
 
 browser_action zoom_thread, zoom_process, zoom_module, zoom_kernel, zoom_user, zoom_state, zoom_out;
-browser_action ask_search, ask_sort, ask_limit, show_info, show_annotation;
+browser_action ask_search, ask_sort, ask_limit, show_info, show_annotation, show_waits;
 
 #endif

@@ -1,4 +1,5 @@
-#include "analysis/waits.h"
+#include "view/waits.h"
+
 #include "view/cells.h"
 #include "view/escape.h"
 #include "view/number.h"
@@ -7,26 +8,44 @@
 enum { MOST_PATHS = 20 };
 enum { LEAST_FRAMES = 8, MOST_FRAMES = 24, FIGURES_WIDTH = 48, DEFAULT_PATH_WIDTH = 100 };
 
-static size_t shared_frames(const u32_vec *a, const u32_vec *b) {
-    size_t count = 0;
-    while (count < MIN_OF(a->count, b->count) && a->items[count] == b->items[count])
-        count++;
-    return count;
+/* The frames that paths begin with. */
+struct beginnings {
+    struct map ids; /* by the id of all but the last frame, and that frame's symbol */
+    u32_vec paths;  /* for each id, how many begin so */
+};
+
+static uint32_t beginning_after(struct beginnings *beginnings, uint32_t id, uint32_t symbol) {
+    id =
+        (uint32_t)map_get_or_put(&beginnings->ids, map_pair(id, symbol), beginnings->ids.count + 1);
+    vec_resize(&beginnings->paths, beginnings->ids.count + 1);
+    return id;
+}
+
+static void count_beginnings(struct beginnings *beginnings, const u32_vec *symbols) {
+    uint32_t id = 0;
+    for (size_t i = 0; i < MIN_OF(symbols->count, MOST_FRAMES); i++) {
+        id = beginning_after(beginnings, id, symbols->items[i]);
+        beginnings->paths.items[id]++;
+    }
 }
 
 /* Enough to tell the path from the others, and a little more. */
-static size_t frames_to_show(const wait_path_vec *paths, const struct wait_path *path) {
-    size_t count = LEAST_FRAMES;
-    vec_each (other, paths)
-        if (other != path)
-            count = MAX_OF(count, shared_frames(&path->symbols, &other->symbols) + 2);
-    return MIN_OF(MIN_OF(count, MOST_FRAMES), path->symbols.count);
+static size_t frames_to_show(struct beginnings *beginnings, const u32_vec *symbols) {
+    size_t most = MIN_OF(symbols->count, MOST_FRAMES), shared = 0;
+    for (uint32_t id = 0; shared < most; shared++) {
+        id = beginning_after(beginnings, id, symbols->items[shared]);
+        if (beginnings->paths.items[id] == 1)
+            break;
+    }
+    return MIN_OF(MAX_OF(shared + 2, LEAST_FRAMES), most);
 }
 
-static void add_figures(struct text_table *text, const struct analysis *analysis,
-                        const struct selection *selection, const struct wait_path *path) {
-    add_share_cells(text, &path->cost, &selection->base, true);
-    text_table_cell(text, INK_PLAIN, format_time((double)path->cost.weight).text);
+static void add_figures(struct text_table *text, const struct waits_layout *layout,
+                        const struct wait_path *path) {
+    const struct analysis *analysis = layout->analysis;
+    double time = (double)path->cost.weight * (layout->per_second ? layout->per_second : 1);
+    add_share_cells(text, &path->cost, layout->base, true);
+    text_table_cell(text, INK_PLAIN, format_time(time).text);
     struct buffer threads = {0};
     buffer_append_text(&threads, analysis->profile->threads.items[path->thread].name);
     if (path->threads > 1)
@@ -41,7 +60,7 @@ static void add_path(struct text_table *text, const struct analysis *analysis,
     struct buffer line = {0};
     for (size_t i = 0; i < count; i++) {
         const char *name = analysis_symbol(analysis, symbols->items[i])->name;
-        if (i && text_width(buffer_text(&line)) + text_width(name) + strlen(" < ") > width) {
+        if (i && text_width(buffer_text(&line)) + text_width(name) + text_width(" ← ") > width) {
             text_table_cell(text, INK_PLAIN, buffer_text(&line));
             for (size_t column = 1; column < text->columns.count; column++)
                 text_table_cell(text, INK_PLAIN, "");
@@ -52,6 +71,26 @@ static void add_path(struct text_table *text, const struct analysis *analysis,
     buffer_append_text(&line, count < symbols->count ? " ← …" : "");
     text_table_cell(text, INK_PLAIN, buffer_text(&line));
     vec_free(&line);
+}
+
+void waits_tabulate(const struct waits_layout *layout, const wait_path_vec *paths,
+                    struct text_table *table) {
+    size_t width =
+        layout->width > FIGURES_WIDTH ? layout->width - FIGURES_WIDTH : DEFAULT_PATH_WIDTH;
+    struct beginnings beginnings = {0};
+    vec_each (path, paths)
+        count_beginnings(&beginnings, &path->symbols);
+    add_share_columns(table, "waits");
+    text_table_column(table, layout->per_second ? "time/s" : "time", COLUMN_NUMBER);
+    text_table_column(table, "threads", COLUMN_TEXT);
+    text_table_column(table, "where, then its callers", COLUMN_TEXT);
+    vec_each (path, paths) {
+        add_figures(table, layout, path);
+        add_path(table, layout->analysis, &path->symbols,
+                 frames_to_show(&beginnings, &path->symbols), width);
+    }
+    map_free(&beginnings.ids);
+    vec_free(&beginnings.paths);
 }
 
 static bool has_threads_that_only_wait(const struct analysis *analysis,
@@ -76,16 +115,9 @@ void print_waits(const struct page *page, const struct analysis *analysis,
     double least = report_least_weight(request, selection, SMALLEST_SELF_PERCENT, &selection->kept);
     wait_path_vec paths = {0};
     size_t count = wait_paths_rank(analysis, &selection->cells, limit, least, &paths);
-    size_t width = page->width > FIGURES_WIDTH ? page->width - FIGURES_WIDTH : DEFAULT_PATH_WIDTH;
     struct text_table text = {0};
-    add_share_columns(&text, "waits");
-    text_table_column(&text, "time", COLUMN_NUMBER);
-    text_table_column(&text, "threads", COLUMN_TEXT);
-    text_table_column(&text, "where, then its callers", COLUMN_TEXT);
-    vec_each (path, &paths) {
-        add_figures(&text, analysis, selection, path);
-        add_path(&text, analysis, &path->symbols, frames_to_show(&paths, path), width);
-    }
+    waits_tabulate(&(struct waits_layout){analysis, &selection->base, .width = page->width}, &paths,
+                   &text);
     text_table_print(&text, page);
     if (count > paths.count && !request->row_limit && !request->no_header)
         page_print(page, INK_FAINT, "  Paths with shorter waits: %s. --percent-limit 0 shows them.",

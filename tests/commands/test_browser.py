@@ -210,6 +210,24 @@ def test_annotate_opens_at_the_hottest_line(perch, terminal):  # noqa: F811
     terminal.escape("thirty", r"\? keys  Enter")
 
 
+@pytest.mark.parametrize("caller", ["left", "right"])
+def test_a_call_opens_its_own_function_and_not_a_namesake(perch, terminal, caller):  # noqa: F811
+    for name in ("left", "right"):
+        (perch.folder / f"{name}.c").write_text(
+            "static void step(void) { for (volatile int i = 0; i < 20000000; i++) {} }\n"
+            f"void {name}(void) {{ step(); }}\n"
+        )
+    main = perch.folder / "main.c"
+    main.write_text("void left(void), right(void);\nint main(void) { left(); right(); }\n")
+    perch.record(perch.compile(main, "left.c", "right.c", "-g", "-O0"))
+    terminal.start("report", "--callees", caller)
+    terminal.wait_for_cursor(caller)
+    terminal.press("a")
+    terminal.wait_for_cursor("<step>")
+    terminal.press("Enter")
+    terminal.wait(rf"step \({caller}\.c\) in main")
+
+
 def test_annotate_finds_moved_sources(perch, terminal):  # noqa: F811
     program = perch.compile("shares.c", "-g", f"-ffile-prefix-map={PROGRAMS}=/moved")
     perch.record(program, "0.1")

@@ -216,23 +216,31 @@ static void find(struct listing *listing, bool forward) {
 
 static bool run(struct listing listing, struct error *error);
 
-static void open_callee(struct listing *listing, const char *name) {
-    const struct name_table *names = &listing->request.analysis->names;
-    const char *module = names->symbols.items[listing->request.symbol].module;
+/* By its address too, as a module may have several functions of one name. */
+static const struct label *find_callee(const struct listing_request *request,
+                                       const struct annotation_line *call) {
+    const struct analysis *analysis = request->analysis;
+    const char *module = analysis_symbol(analysis, request->symbol)->module;
+    vec_each (label, &analysis->names.labels) {
+        const struct symbol *symbol = analysis_symbol(analysis, label->symbol);
+        if (label->frame != NO_FRAME && symbol->module == module &&
+            analysis->profile->functions.items[label->function].start == call->target_address &&
+            text_equal(symbol->name, call->target))
+            return label;
+    }
+    return NULL;
+}
+
+static void open_callee(struct listing *listing, const struct annotation_line *call) {
+    const struct label *label = find_callee(&listing->request, call);
+    if (!label) {
+        error_fill(&listing->message, 0, false, "%s has no samples", call->target);
+        return;
+    }
     struct listing callee = {listing->screen, listing->request, listing->settings,
                              listing->annotator};
-    bool found = false;
-    for (uint32_t id = 0; id < names->symbols.count; id++) {
-        const struct symbol *symbol = &names->symbols.items[id];
-        if (text_equal(symbol->name, name) && symbol->module == module && !found) {
-            callee.request.symbol = id;
-            found = true;
-        }
-    }
-    if (found)
-        run(callee, &listing->message);
-    else
-        error_fill(&listing->message, 0, false, "%s has no samples", name);
+    callee.request.symbol = label->symbol;
+    run(callee, &listing->message);
 }
 
 static void follow(struct listing *listing) {
@@ -241,7 +249,7 @@ static void follow(struct listing *listing) {
         vec_push(&listing->jumps, (uint32_t)listing->scroll.cursor);
         scroll_jump(&listing->scroll, line->target_line);
     } else if (line->target_address && *line->target) {
-        open_callee(listing, line->target);
+        open_callee(listing, line);
     }
 }
 

@@ -3,7 +3,6 @@
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/reading.h"
-#include "os/path.h"
 #include "os/terminal.h"
 #include "view/annotation.h"
 
@@ -42,9 +41,6 @@ static bool take_operands(struct annotate_settings *settings, const text_vec *op
 }
 
 static bool check_settings(const struct annotation_settings *settings, struct error *error) {
-    vec_each (folder, &settings->source_folders)
-        if (!path_is_folder(*folder))
-            return error_set(error, "--source-dir: %s is not a folder", *folder);
     return !(settings->no_source && settings->no_assembly) ||
            error_usage(error, "--no-source and --no-asm leave nothing to show");
 }
@@ -128,8 +124,8 @@ static bool annotate(const struct annotate_settings *settings, const struct sele
     return done;
 }
 
-static bool open_and_annotate(struct annotate_settings *settings, const text_vec *operands,
-                              struct error *error) {
+static bool open_and_annotate(void *context, const text_vec *operands, struct error *error) {
+    struct annotate_settings *settings = context;
     if (!take_operands(settings, operands, error) ||
         !check_settings(&settings->annotation, error) ||
         !reading_open(&settings->reading, NULL, error))
@@ -140,15 +136,8 @@ static bool open_and_annotate(struct annotate_settings *settings, const text_vec
 
 static int run_annotate(const struct command *command, char **words) {
     struct annotate_settings settings = {.percent_limit = -1};
-    struct error error = {0};
-    text_vec operands = {0};
-    int status = STATUS_DONE;
-    if (command_parse(command, words, &settings, &operands, &status) &&
-        !open_and_annotate(&settings, &operands, &error))
-        status = print_error(&error);
-    reading_close(&settings.reading);
+    int status = reading_run(command, words, &settings, &settings.reading, open_and_annotate);
     vec_free(&settings.annotation.source_folders);
-    vec_free(&operands);
     return status;
 }
 
@@ -158,20 +147,16 @@ static bool set_percent_type(void *field, const char *value, struct error *error
     return option_choose_second(value, percent_types, field, error);
 }
 
-static bool set_strip(void *field, const char *value, struct error *error) {
-    return text_to_u64(value, field) || error_usage(error, "'%s' is not a number", value);
-}
-
 #define SETTING(member) offsetof(struct annotate_settings, member)
 
 static const struct option options[] = {
     {'s', "symbol", "NAME", option_text, SETTING(symbol), "the function (default: the hottest)"},
     {0, "percent-limit", "PERCENT", option_real, SETTING(percent_limit),
      "every function with at least this share, hottest first"},
-    {0, "source-dir", "DIR", option_repeat, SETTING(annotation.source_folders),
+    {0, "source-dir", "DIR", option_folder, SETTING(annotation.source_folders),
      "also look for sources here, by the ends of their paths"},
     {0, "prefix", "DIR", option_text, SETTING(annotation.prefix), "put this before sources' paths"},
-    {0, "prefix-strip", "N", set_strip, SETTING(annotation.prefix_strip),
+    {0, "prefix-strip", "N", option_whole, SETTING(annotation.prefix_strip),
      "with --prefix, drop the first N folders of those paths"},
     {0, "no-source", NULL, option_flag, SETTING(annotation.no_source), "assembly alone"},
     {0, "source", NULL, option_clear, SETTING(annotation.no_source)},

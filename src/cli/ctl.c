@@ -25,10 +25,15 @@ static bool profiles(int recorder, int pid) {
     char answer[CONTROL_LINE_SIZE];
     if (!ask(recorder, CONTROL_TARGETS, answer, NULL))
         return false;
-    for (char *next = answer; pid && *next == ' ';)
-        if (descends_from(pid, (int)strtol(next, &next, 10)))
-            return true;
-    return !pid;
+    string_vec targets = {0};
+    bool found = !pid;
+    text_split(answer, ' ', &targets);
+    vec_each (word, &targets) {
+        uint64_t target;
+        found = found || (text_to_u64(*word, &target) && descends_from(pid, (int)target));
+    }
+    string_vec_free(&targets);
+    return found;
 }
 
 static bool report_choice(const int_vec *matches, int pid, struct error *error) {

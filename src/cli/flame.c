@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "cli/reading.h"
 #include "os/file_facts.h"
-#include "os/path.h"
 #include "view/number.h"
 
 enum format { FORMAT_BY_NAME = -1, FORMAT_HTML, FORMAT_SVG };
@@ -69,9 +68,6 @@ static bool settle_settings(struct flame_settings *settings, struct error *error
         return error_usage(error, "flame writes .html or .svg, not %s", ending);
     if (!settings->output)
         settings->output = settings->format == FORMAT_SVG ? "flame.svg" : "flame.html";
-    vec_each (folder, &settings->source.source_folders)
-        if (!path_is_folder(*folder))
-            return error_set(error, "--source-dir: %s is not a folder", *folder);
     return true;
 }
 
@@ -143,7 +139,7 @@ static const struct option options[] = {
     {0, "width", "PIXELS", set_width, SETTING(options.width), "of a picture (default: 1200)"},
     {0, "no-source", NULL, option_flag, SETTING(source.no_source),
      "keep the text of source lines out of the page"},
-    {0, "source-dir", "DIR", option_repeat, SETTING(source.source_folders),
+    {0, "source-dir", "DIR", option_folder, SETTING(source.source_folders),
      "also look for sources here, by the ends of their paths"},
     {'q', "quiet", NULL, option_flag, SETTING(quiet), "do not say what was written"},
     {0},

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/options.h"
+#include "os/path.h"
 
 bool option_flag(void *field, const char *value, struct error *error) {
     *(bool *)field = true;
@@ -27,6 +28,15 @@ bool option_list(void *field, const char *value, struct error *error) {
     size_t before = parts->count;
     text_split(value, ',', parts);
     return parts->count > before || error_usage(error, "the list is empty");
+}
+
+bool option_folder(void *field, const char *value, struct error *error) {
+    return path_is_folder(value) ? option_repeat(field, value, error)
+                                 : error_set(error, "%s is not a folder", value);
+}
+
+bool option_whole(void *field, const char *value, struct error *error) {
+    return text_to_u64(value, field) || error_usage(error, "'%s' is not a whole number", value);
 }
 
 bool option_count(void *field, const char *value, struct error *error) {

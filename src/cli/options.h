@@ -38,6 +38,8 @@ option_setter option_clear;   /* bool: false */
 option_setter option_text;    /* const char *: the value, or "" if it was left out */
 option_setter option_repeat;  /* text_vec: one entry each time */
 option_setter option_list;    /* string_vec: the parts between commas */
+option_setter option_folder;  /* text_vec: one entry each time, which must be a folder */
+option_setter option_whole;   /* uint64_t, zero or more */
 option_setter option_count;   /* uint64_t above zero */
 option_setter option_real;    /* double, zero or more */
 option_setter option_seconds; /* uint64_t nanoseconds above zero, from seconds */

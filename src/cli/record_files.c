@@ -13,7 +13,6 @@
 #include "view/summary.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 struct record_files {
     const struct record_settings *settings;
@@ -164,8 +163,9 @@ static void summarise_file(const char *path) {
     if (file && profile_add(profile, file, path, NULL)) {
         print_summary(stderr, profile);
         bool usual = text_equal(path, DEFAULT_INPUT);
-        print_note("wrote %s (%.0f KB). Next: perch report%s%s", path,
-                   ceil((double)profile->size / 1000), usual ? "" : " -i ", usual ? "" : path);
+        print_note("wrote %s (%s). Next: perch report%s%s", path,
+                   format_bytes((double)profile->size).text, usual ? "" : " -i ",
+                   usual ? "" : path);
     }
     profile_free(profile);
 }

@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/reading.h"
+#include "cli/table_options.h"
 #include "os/terminal.h"
 
 enum report_format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV };
@@ -23,20 +24,6 @@ static bool set_keys(void *field, const char *value, struct error *error) {
     struct report_settings *settings = field;
     settings->chose_keys = true;
     return sort_keys_parse(value, &settings->request.keys, error);
-}
-
-static bool set_children(void *field, const char *value, struct error *error) {
-    struct report_settings *settings = field;
-    settings->request.order = ORDER_BY_TOTAL;
-    settings->request.no_totals = false;
-    return true;
-}
-
-static bool set_no_children(void *field, const char *value, struct error *error) {
-    struct report_settings *settings = field;
-    settings->request.order = ORDER_BY_SELF;
-    settings->request.no_totals = true;
-    return true;
 }
 
 static bool choose_tree(struct report_settings *settings, enum tree_direction direction,
@@ -170,10 +157,7 @@ static int run_report(const struct command *command, char **words) {
 #define SETTING(member) offsetof(struct report_settings, member)
 
 static const struct option options[] = {
-    {'s', "sort", "KEY,...", set_keys, 0,
-     "a row for each combination of comm, pid, tid, cpu, state, host, dso, symbol, srcfile, "
-     "srcline and "
-     "address (default: symbol,dso)"},
+    {'s', "sort", "KEY,...", set_keys, 0, SORT_OPTION_HELP},
     {'g', "call-graph", "[ORDER]", set_graph, 0,
      "the call tree from the top (caller), the callers of each hot function (callee), or none",
      is_graph_value, .choices = (const char *const[]){"caller", "callee", "none", NULL}},
@@ -182,8 +166,8 @@ static const struct option options[] = {
     {0, "callees", "SYMBOL", set_callees, 0, "what SYMBOL calls"},
     {'G', "inverted", NULL, set_callees, 0, "the same as -g caller"},
     {0, "depth", "N", set_depth, SETTING(request.tree_depth), "show N levels of a tree"},
-    {0, "children", NULL, set_children, 0, "rank by total share"},
-    {0, "no-children", NULL, set_no_children, 0, "show self shares only"},
+    {0, "children", NULL, option_children, SETTING(request), "rank by total share"},
+    {0, "no-children", NULL, option_no_children, SETTING(request), "show self shares only"},
     {0, "percent-limit", "PERCENT", option_real, SETTING(request.percent_limit),
      "leave out smaller rows and branches; 0 shows all"},
     {'n', "show-nr-samples", NULL, option_flag, SETTING(request.show_samples),
@@ -192,7 +176,7 @@ static const struct option options[] = {
     {0, "format", "FORMAT", set_format, SETTING(format), "text (default), json or csv",
      .choices = formats},
     {0, "stdio", NULL, option_flag, SETTING(stdio), "print text, even on a terminal"},
-    {0, "source-dir", "DIR", option_repeat, SETTING(request.source_folders),
+    {0, "source-dir", "DIR", option_folder, SETTING(request.source_folders),
      "where the browser's annotate also looks for sources"},
     {0, "tui", NULL, option_clear, SETTING(stdio), "browse, as is the default on a terminal"},
     {0, "no-pager", NULL, option_flag, SETTING(no_pager), "print straight to the terminal"},

@@ -11,10 +11,6 @@ static bool add_detail(void *field, const char *value, struct error *error) {
     return true;
 }
 
-static bool set_whole(void *field, const char *value, struct error *error) {
-    return text_to_u64(value, field) || error_usage(error, "'%s' is not a whole number", value);
-}
-
 static bool set_milliseconds(void *field, const char *value, struct error *error) {
     uint64_t *time = field;
     if (!text_to_u64(value, time) || *time > UINT32_MAX)
@@ -47,7 +43,7 @@ static const struct option counting[] = {
 };
 
 static const struct option timing[] = {
-    {'r', "repeat", "N", set_whole, FIELD(runs),
+    {'r', "repeat", "N", option_whole, FIELD(runs),
      "run N times (0: until Ctrl-C); give means with 95% intervals"},
     {'D', "delay", "MS", set_delay, FIELD(delay), "wait this long before counting"},
     {0, "duration", "SECONDS", option_seconds, FIELD(timeout),

@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/reading.h"
+#include "cli/table_options.h"
 
 #define DEFAULT_DELAY (2 * SECOND)
 #define SHORTEST_DELAY (50 * MILLISECOND)
@@ -20,20 +21,6 @@ static bool set_keys(void *field, const char *value, struct error *error) {
     return sort_keys_parse(value, field, error);
 }
 
-static bool set_children(void *field, const char *value, struct error *error) {
-    struct report_request *request = field;
-    request->order = ORDER_BY_TOTAL;
-    request->no_totals = false;
-    return true;
-}
-
-static bool set_no_children(void *field, const char *value, struct error *error) {
-    struct report_request *request = field;
-    request->order = ORDER_BY_SELF;
-    request->no_totals = true;
-    return true;
-}
-
 #define FIELD(name) offsetof(struct top_settings, name)
 #define REQUEST(name) FIELD(view.outlook.request.name)
 
@@ -41,23 +28,22 @@ static const struct option options[] = {
     {'d', "delay", "SECONDS", set_delay, FIELD(delay), "between refreshes (default 2)"},
     {'z', "zero", NULL, option_flag, FIELD(zero), "show the last interval alone, without decay"},
     {'E', "entries", "N", option_count, FIELD(entries), "show this many rows"},
-    {'s', "sort", "KEY,...", set_keys, REQUEST(keys),
-     "a row for each combination of comm, pid, tid, cpu, state, dso, symbol, srcfile, srcline and "
-     "address (default: symbol,dso)"},
+    {'s', "sort", "KEY,...", set_keys, REQUEST(keys), SORT_OPTION_HELP},
     {'K', "hide_kernel_symbols|hide-kernel-symbols", NULL, option_flag, FIELD(hide_kernel),
      "show user code only"},
     {'U', "hide_user_symbols|hide-user-symbols", NULL, option_flag, FIELD(hide_user),
      "show the kernel only"},
     {'g', NULL, NULL, option_flag, FIELD(view.unfolds), "unfold the callers of the hottest rows"},
-    {0, "children", NULL, set_children, FIELD(view.outlook.request), "rank by total share"},
-    {0, "no-children", NULL, set_no_children, FIELD(view.outlook.request), "show self shares only"},
+    {0, "children", NULL, option_children, FIELD(view.outlook.request), "rank by total share"},
+    {0, "no-children", NULL, option_no_children, FIELD(view.outlook.request),
+     "show self shares only"},
     {'n', "show-nr-samples", NULL, option_flag, REQUEST(show_samples), "show numbers of samples"},
     {0, "percent-limit", "PERCENT", option_real, REQUEST(percent_limit), "leave out smaller rows"},
     {'f', "count-filter", "N", option_count, FIELD(view.outlook.least_samples),
      "leave out rows with fewer samples"},
     {0, "inline|lines", NULL, option_flag, FIELD(lines),
      "read debug information, for inlined functions and source lines"},
-    {0, "source-dir", "DIR", option_repeat, FIELD(view.annotation.source_folders),
+    {0, "source-dir", "DIR", option_folder, FIELD(view.annotation.source_folders),
      "where annotate also looks for sources"},
     {'M', "disassembler-style", "STYLE", option_att_or_intel, FIELD(view.annotation.intel_syntax),
      "att (default) or intel", .choices = att_or_intel},
@@ -68,7 +54,7 @@ static const struct option options[] = {
     {0},
 };
 
-/* The reading commands' filters, less those whose spellings choose what to sample here. */
+/* Stands before the reading commands' filters, to take the place of one of them. */
 static const struct option shadowed_filters[] = {
     {0, "time", "RANGE", option_refused, 0, "top shows the last seconds; see --delay and --zero"},
     {0},

@@ -70,6 +70,7 @@ FILE *import_as_recording(FILE *input, const char *name, const struct import_opt
     struct allowance allowance = allowance_for(size_of(input));
     struct import_options options = *given;
     options.allowance = &allowance;
+    options.written = file_facts_of(fileno(input)).written;
     struct buffer head = {0};
     bool good = read_head(input, &head, error);
     if (good && gzip_unpacker.recognises(cursor_over(head.items, head.count)))

@@ -14,8 +14,11 @@ enum { IMPORT_STACK_COST = 32, IMPORT_FRAME_COST = 256 };
 #define UNKNOWN_FORMAT "not a perch recording, perf.data, pprof or folded stacks"
 
 struct import_options {
-    const char *image;           /* the firmware's ELF file or linker map, or NULL */
-    struct allowance *allowance; /* of the file as it was given; import_as_recording sets it */
+    const char *image; /* the firmware's ELF file or linker map, or NULL */
+
+    /* Of the file as it was given, before unpacking; import_as_recording sets them. */
+    struct allowance *allowance;
+    uint64_t written; /* since 1970 */
 };
 
 struct importer {

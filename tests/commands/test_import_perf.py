@@ -1,5 +1,6 @@
 """perf.data, made by the real perf and held against perf's own reading of it."""
 
+import gzip
 import os
 import random
 import re
@@ -89,6 +90,28 @@ def test_a_pipe_has_no_build_ids_yet_a_rebuilt_program_lends_no_names(perch):
     assert_true_shares(perch.open("pipe.data").stacks())
     perch.compile("shares.c", "-Dsixty=impostor")
     assert not {"sixty", "impostor"} & perch.open("pipe.data").stacks().names()
+
+
+@pytest.mark.parametrize("clock", [(), ("--clockid", "monotonic")], ids=["gzipped", "piped"])
+def test_a_copy_made_for_reading_does_not_vouch_for_a_changed_program(perch, clock):
+    running = perch.spawn(perch.compile("shares.c"), 30)
+    with open(perch.folder / "piped", "w") as piped:
+        perf(perch, "record", "--no-bpf-event", *clock, "-e", "cpu-clock", "-o", "-", "-p",
+             running.pid, "sleep", 0.3, stdout=piped)
+    running.kill()
+    running.wait()
+    (perch.folder / "piped.gz").write_bytes(gzip.compress((perch.folder / "piped").read_bytes()))
+
+    def names():
+        if not clock:
+            return perch.open("piped.gz").stacks().names()
+        source = perch.spawn("cat", "piped", stdout=subprocess.PIPE)
+        return Stacks.parse(perch.run("export", "-i", "-", stdin=source.stdout).stdout).names()
+
+    assert "sixty" in names()
+    same_inode = perch.folder / "shares"
+    same_inode.write_bytes(same_inode.read_bytes().replace(b"sixty", b"wrong"))
+    assert not {"sixty", "wrong"} & names()
 
 
 def test_a_program_that_was_only_linked_meanwhile_keeps_its_names(perch):

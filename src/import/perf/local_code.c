@@ -72,7 +72,7 @@ static void give_build_id(struct raw_map *map, const struct perf_build_id *id) {
 }
 
 void local_code_identify_file(const struct perf_header *header, const struct perf_record *record,
-                              uint64_t written, struct raw_event *event) {
+                              struct perf_dates dates, struct raw_event *event) {
     struct raw_map *map = &event->map;
     bool is_vdso = text_equal(map->path, "[vdso]");
     bool is_compat = is_vdso && map->start <= UINT32_MAX && perf_header_arch(header) != ARCH_I386;
@@ -81,14 +81,16 @@ void local_code_identify_file(const struct perf_header *header, const struct per
         return;
     struct utsname system = {0};
     struct cursor generation = cursor_at(record->body, GENERATION_OFFSET);
+    /* perf gives no time for what was mapped before it began. */
+    uint64_t mapped =
+        latest_wall_time(header, event->time ? event->time : dates.first_sample, dates.written);
     if (!may_be_this_system(header))
         map->foreign = true;
     else if (is_vdso)
         map->foreign = uname(&system) != 0 || !text_equal(header->release, system.release);
     else
         map->foreign =
-            !map->inode || !is_same_inode(map, cursor_u32(&generation),
-                                          latest_wall_time(header, event->time, written), written);
+            !map->inode || !is_same_inode(map, cursor_u32(&generation), mapped, dates.written);
 }
 
 /* The kernel's own mapping is named after a symbol, whose address it has in place of an offset. */

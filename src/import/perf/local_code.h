@@ -5,11 +5,16 @@
 #include "base/buffer.h"
 #include "import/perf/header.h"
 
+/* What bounds the time at which a file was mapped. */
+struct perf_dates {
+    uint64_t first_sample; /* by the records' clock; 0 if unknown */
+    uint64_t written;      /* of the perf.data file, since 1970; a copy's may be much later */
+};
+
 /* Gives a mapping of a process the build ID that the header has for its path. Without one it is
- * marked as foreign, unless the file here is the same inode and has not changed since. `written` is
- * when the perf.data file was, in time since 1970. */
+ * marked as foreign, unless the file here is the same inode and has not changed since. */
 void local_code_identify_file(const struct perf_header *header, const struct perf_record *record,
-                              uint64_t written, struct raw_event *event);
+                              struct perf_dates dates, struct raw_event *event);
 
 /* Zeroed at first. */
 struct local_kernel {

@@ -8,8 +8,6 @@
 #include "recorder/raw_queue.h"
 #include "recorder/recorder.h"
 
-#include <sys/stat.h>
-
 /* Old perfs mark no rounds. This much memory of events counts as one; less in a small file. */
 #define ROUND_LIMIT (512 * MIB)
 #define SMALL_ROUND_LIMIT (64 * MIB)
@@ -17,6 +15,7 @@
 struct conversion {
     FILE *input;
     struct allowance *allowance;
+    uint64_t written;
     struct perf_header header;
     struct perf_events events;
     struct local_kernel kernel;
@@ -146,12 +145,6 @@ static enum stream_end replay_stream(struct conversion *conversion, struct repla
     return perf_stream_close(stream);
 }
 
-static uint64_t time_written(FILE *file) {
-    struct stat status = {0};
-    fstat(fileno(file), &status);
-    return (uint64_t)status.st_mtim.tv_sec * SECOND + (uint64_t)status.st_mtim.tv_nsec;
-}
-
 static bool convert(struct conversion *conversion, FILE *output, struct error *error) {
     survey(conversion);
     if (!allowance_check(conversion->allowance, error))
@@ -169,7 +162,7 @@ static bool convert(struct conversion *conversion, FILE *output, struct error *e
     struct replay replay = {&conversion->header,
                             &conversion->events,
                             &conversion->kernel,
-                            time_written(conversion->input),
+                            {conversion->start, conversion->written},
                             raw_queue_sink(conversion->queue),
                             conversion->allowance};
     replay_begin(&replay);
@@ -187,7 +180,7 @@ static bool convert(struct conversion *conversion, FILE *output, struct error *e
 
 static bool import_perf_data(FILE *input, const struct import_options *options, FILE *output,
                              struct error *error) {
-    struct conversion conversion = {input, options->allowance};
+    struct conversion conversion = {input, options->allowance, options->written};
     bool converted =
         perf_header_read(&conversion.header, input, error) && convert(&conversion, output, error);
     recorder_free(conversion.recorder);

@@ -106,7 +106,7 @@ static void take_map(struct replay *replay, const struct perf_record *record,
     if (event->map.in_kernel)
         local_kernel_identify(replay->kernel, &event->map);
     else
-        local_code_identify_file(replay->header, record, replay->written, event);
+        local_code_identify_file(replay->header, record, replay->dates, event);
     event->map.size = MIN_OF(event->map.size, UINT64_MAX - event->map.start);
     raw_emit(replay->sink, event);
 }

@@ -15,7 +15,7 @@ struct replay {
     const struct perf_header *header;
     const struct perf_events *events;
     const struct local_kernel *kernel;
-    uint64_t written; /* see local_code_identify_file */
+    struct perf_dates dates;
     struct raw_sink *sink;
     struct allowance *allowance;
 

@@ -17,7 +17,7 @@ enum { FRACTION_SCALE = 1000, SUFFIX_SIZE = 4 };
 
 /* What must be known before the first sample is written. */
 struct survey {
-    uint64_t stacks, with_two_counts, first_bad_line;
+    uint64_t stacks, with_two_counts, too_small, first_bad_line;
     double sum;
     bool has_fractions, has_kernel;
     struct error problem;
@@ -57,6 +57,7 @@ static void survey_line(void *context, uint64_t number, const struct folded_line
     if (line) {
         survey->stacks++;
         survey->with_two_counts += line->has_second_count;
+        survey->too_small += line->count > 0 && line->count * FRACTION_SCALE < 0.5;
         survey->sum += line->count;
         survey->has_fractions |= line->count != floor(line->count);
         survey->has_kernel |= strstr(line->stack, "_[k]") != NULL;
@@ -162,11 +163,20 @@ static void write_line(void *context, uint64_t number, const struct folded_line 
     writer_add_sample(folding->writer, &sample);
 }
 
+static void note_too_small(struct writer *writer, uint64_t count) {
+    char *note =
+        xasprintf("lines whose counts round to no thousandth are left out: %" PRIu64, count);
+    writer_set_property(writer, PROPERTY_NOTE, note);
+    free(note);
+}
+
 static struct folding begin_folding(FILE *output, const struct survey *survey) {
     static const char *const modules[] = {
         [CODE_NATIVE] = "", [CODE_KERNEL] = "[kernel]", [CODE_JIT] = "[jit]"};
     struct folding folding = {writer_new(output, 0, 0), scale_of(survey)};
     writer_set_property(folding.writer, PROPERTY_SAMPLER, "folded");
+    if (survey->too_small)
+        note_too_small(folding.writer, survey->too_small);
     writer_add_event(folding.writer, &(struct profile_event){
                                          "samples", UNIT_COUNT,
                                          survey->has_kernel ? 0 : EVENT_USER_ONLY, folding.scale});

@@ -92,8 +92,10 @@ static uint32_t frame_of(struct pprof_stacks *stacks, const Pprof__Location *loc
     bool is_new;
     uint32_t frame =
         writer_frame(stacks->writer, object_of(stacks, mapping, false), offset, &is_new);
-    if (!is_new && location->n_lines)
-        frame = writer_frame(stacks->writer, object_of(stacks, mapping, true), location->id, NULL);
+    /* Without a name it shares the frame of its address, but the lack of one is no address. */
+    if (!is_new && (location->n_lines || !location->address))
+        frame = writer_frame(stacks->writer, object_of(stacks, mapping, true),
+                             location->n_lines ? location->id : 0, NULL);
     if (allowance_take(stacks->allowance, IMPORT_FRAME_COST))
         name_frame(stacks, frame, location);
     map_put(&stacks->frames, location->id, (uint64_t)frame + 1);

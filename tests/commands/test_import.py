@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from support.go import build_go
+from support.protobuf import message
 from support.synthetic import MS, SYSTEM, WALL, Frame, Segment, kernel, save, truncated
 
 CLEAN = "main;parse (a.py:3) 5\nmain;größe 😀 2\nmain;read;vfs_read_[k] 3\n[truncated];lost 1\n"
@@ -55,7 +56,12 @@ def test_fractions_standard_input_and_samples_without_a_stack(perch):
     assert given(perch, "a 3\n 1\n").rows()["a"]["self_percent"] == 75
 
 
-@pytest.mark.parametrize("contents, message", [
+def test_counts_too_small_to_keep_are_told_of(perch):
+    report = given(perch, "a 0.002\nb 0.0004\nc 0.0001\nd 0\n").read("report", "--stdio")
+    assert "round to no thousandth are left out: 2" in report
+
+
+@pytest.mark.parametrize("contents, reason", [
     ("a 1\r\n\r\n# note\r\na;b\r\n", "input: line 4: 'a;b' does not end in a space and a count"),
     ("a 1\nb 1,234\n", "line 2: it ends in '1,234'"),
     ("a 1\nb -3\n", "line 2: it ends in '-3'"),
@@ -68,11 +74,11 @@ def test_fractions_standard_input_and_samples_without_a_stack(perch):
     (b"\x7fELF\2\1\1" + bytes(99), "not a perch recording, perf.data, pprof or folded stacks"),
     (gzip.compress(CLEAN.encode())[:-9], "the gzip data is cut short"),
 ], ids=range(11))
-def test_bad_input_is_named_and_replaces_nothing(perch, contents, message):
+def test_bad_input_is_named_and_replaces_nothing(perch, contents, reason):
     given(perch, contents)
     (perch.folder / "perch.data").write_text("earlier")
     error = perch.run("import", "input", status=1).stderr
-    assert message in error and error.count("\n") == 1
+    assert reason in error and error.count("\n") == 1
     assert (perch.folder / "perch.data").read_text() == "earlier"
 
 
@@ -122,3 +128,13 @@ def test_an_exported_pprof_comes_back_the_same(perch):
     for options in ((), ("--no-inline",), ("--by", "thread"), ("--state", "waiting")):
         assert back.stacks(*options).pairs == original.stacks(*options).pairs
     assert back.info()["truncated"] == 5
+
+
+def test_a_pprof_location_without_name_or_address_borrows_no_name(perch):
+    profile = message(
+        (1, message((1, 1), (2, 2))),
+        (2, message((1, 1), (2, 3))), (2, message((1, 2), (2, 1))),
+        (4, message((1, 1), (4, message((1, 1))))), (4, message((1, 2))),
+        (5, message((1, 1), (2, 3))),
+        *((6, text) for text in (b"", b"samples", b"count", b"named")))
+    assert given(perch, profile).rows()["named"]["self_percent"] == 75

@@ -7,6 +7,8 @@
 #include "push/sender.h"
 #include "view/number.h"
 
+#include <pthread.h>
+
 #define USUAL_SPOOL_SIZE (64 * MIB)
 #define USUAL_TIMEOUT (10 * SECOND)
 #define DROP_NOTE_INTERVAL (600 * SECOND)

@@ -12,7 +12,8 @@ bool push_start(struct push *push, struct error *error) {
 }
 
 void push_add(struct push *push, FILE *piece) {
-    fclose(piece);
+    if (piece)
+        fclose(piece);
 }
 
 struct push_counts push_finish(struct push *push, bool (*give_up)(void *context), void *context) {

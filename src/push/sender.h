@@ -4,7 +4,6 @@
 
 #include "push/server.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 struct sender {

@@ -69,13 +69,16 @@ static bool take_credentials(struct server *server, struct error *error) {
            (!file || credentials_read_file(&server->credentials, file, error));
 }
 
+/* `host` may end in a port. A name such as 127.example.org is no address. */
+static bool is_loopback(const char *host) {
+    return text_equal(host, "localhost") || text_starts_with(host, "localhost:") ||
+           text_starts_with(host, "[::1]") ||
+           (text_starts_with(host, "127.") && !host[strspn(host, "0123456789.:")]);
+}
+
 static void warn_of_plain_text(const struct server *server) {
-    static const char *const private_starts[] = {"https://", "http://127.", "http://[::1]",
-                                                 "http://localhost:"};
-    bool is_private = !server->credentials.secret || text_equal(server->name, "http://localhost");
-    for (size_t i = 0; i < COUNT_OF(private_starts); i++)
-        is_private |= text_starts_with(server->name, private_starts[i]);
-    if (!is_private)
+    if (server->credentials.secret && text_starts_with(server->name, "http://") &&
+        !is_loopback(server->name + strlen("http://")))
         server->options->on_note("without https://, the credentials cross the network as they are");
 }
 

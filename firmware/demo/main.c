@@ -15,10 +15,9 @@
 #ifndef DEMO_CALLERS
 #define DEMO_CALLERS 0 /* words of stack to keep with each sample */
 #endif
+/* If not 0, the period of a cyclic handler that stands in for the timer. */
 #ifndef DEMO_CYCLIC_MS
-#define DEMO_CYCLIC_MS                                                         \
-    0 /* if not 0, the period of a cyclic handler that stands in for the timer \
-       */
+#define DEMO_CYCLIC_MS 0
 #endif
 
 /* The timer's period shares no beat with the kernel's tick. */

@@ -33,6 +33,7 @@ static int task_after(const char *line, const char *word) {
 
 static const char *switch_on(struct perch_rtos *profiler, int task, enum perch_rtos_time time) {
     struct perch_task description;
+    perch_clear(&description, sizeof description);
     if (task != PERCH_ALL_TASKS && !perch_port_describe_task((uint32_t)task, &description))
         return "no such task";
     if (!perch_rtos_add_task(profiler, task, time))

@@ -1,4 +1,4 @@
-/* Which functions to annotate. Both add ids of symbols, hottest first. */
+/* Which functions to annotate. Both fill the empty `symbols` with ids, hottest first. */
 #ifndef PERCH_ANNOTATE_CHOICE_H
 #define PERCH_ANNOTATE_CHOICE_H
 

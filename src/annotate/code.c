@@ -104,6 +104,8 @@ struct object_code *object_code_open(const struct code_origins *origins, uint32_
 }
 
 void object_code_free(struct object_code *code) {
+    if (!code)
+        return;
     symbolizer_free(code->symbolizer);
     kernel_symbols_free(code->kernel);
     binary_free(code->binary);

@@ -18,6 +18,7 @@ struct code_origins {
 
 /* Never fails; object_code_read says what is wrong. `origins` must outlive it. */
 struct object_code *object_code_open(const struct code_origins *origins, uint32_t object);
+/* Accepts NULL. */
 void object_code_free(struct object_code *code);
 
 /* Fills the empty `bytes` with the code of `function`, whose size must be set. */

@@ -63,8 +63,8 @@ struct runtimes;
 struct runtimes *runtimes_new(const struct runtime_process *process, const struct runtimes *parent);
 /* For every executable mapping. */
 void runtimes_mapped(struct runtimes *runtimes, const struct runtime_mapping *mapping);
-/* Whether a binary may hold code that a runtime made, as Node's holds
- * V8's builtins. Its frames then go to runtimes_step_in_binary first, where false is "not mine". */
+/* Whether a binary may hold code that a runtime made, as Node's holds V8's builtins. Its
+ * frames then go to runtimes_step_in_binary first, where false is "not mine". */
 bool runtimes_share_binary(const struct runtime_mapping *mapping);
 bool runtimes_step_in_binary(struct runtimes *runtimes, struct walk *walk,
                              const struct code_range *range, enum step *step);

@@ -14,8 +14,8 @@ const struct runtime_kind *const runtime_kinds[] = {
 struct runtimes {
     struct runtime_process process;
     struct jit jit;
-    struct runtime
-        *instances[COUNT_OF(runtime_kinds)]; /* by kind; NULL until it claims the process */
+    /* By kind; NULL until it claims the process. */
+    struct runtime *instances[COUNT_OF(runtime_kinds)];
 };
 
 struct runtimes *runtimes_new(const struct runtime_process *process,

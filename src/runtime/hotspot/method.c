@@ -10,8 +10,8 @@ struct java_class {
     const char *name, *file;
     uint64_t loader_serial, pool_cache;
     uint64_t read_at;
-    uint64_t
-        count_alive; /* of unloadings, when it was on a stack; it may be dead when it is read */
+    /* Of unloadings, when it was on a stack; it may be dead when it is read. */
+    uint64_t count_alive;
 };
 
 /* Reads a symbol's text into `bytes`, which most often takes one read. */

@@ -4,7 +4,6 @@
 #include "base/units.h"
 #include "object/elf_functions.h"
 #include "object/inflate.h"
-#include "os/file.h"
 
 #include <zstd.h>
 
@@ -34,19 +33,9 @@ bool elf_section_allocate(struct buffer *contents, uint64_t size) {
 
 static bool read_stored(const struct binary *binary, const GElf_Shdr *header,
                         struct buffer *contents) {
-    size_t size;
-    const uint8_t *image = binary_image(binary, &size);
-    if (image) {
-        struct cursor rest = cursor_at(cursor_over(image, size), header->sh_offset);
-        const uint8_t *bytes = cursor_bytes(&rest, header->sh_size);
-        if (bytes)
-            buffer_append(contents, bytes, header->sh_size);
-        return !rest.failed;
-    }
     return header->sh_size <= binary_file_size(binary) &&
            elf_section_allocate(contents, header->sh_size) &&
-           file_read_at(binary_fd(binary), header->sh_offset, contents->items, contents->count) ==
-               contents->count;
+           binary_read_file(binary, header->sh_offset, contents->items, contents->count);
 }
 
 static struct packing read_packing(struct cursor *stored, Elf *elf) {

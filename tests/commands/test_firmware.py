@@ -1,5 +1,6 @@
 """Real firmware under QEMU, from the timer's interrupt to the report."""
 
+import json
 import random
 import re
 import shutil
@@ -106,6 +107,11 @@ def test_every_view_reads_it(perch, built):
     assert all(task in by_task for task in ("worker", "poller", "sleeper"))
     listing = recording.read("annotate", "heavy")
     assert re.search(r"%.*subs +r\d, #1", listing) and "damaged" not in listing
+    assert "DWARF" not in listing
+    # Instructions without samples have their lines from the ELF file in the recording.
+    (heavy,) = json.loads(recording.read("annotate", "--format", "json", "heavy"))["functions"]
+    unsampled = [row for row in heavy["lines"] if row["kind"] == "instruction" and not row["self"]]
+    assert unsampled and all(row["file"].endswith("load.c") for row in unsampled)
     assert "heavy" in perch.run("diff", "perch.data", "perch.data").stdout
     recording.read("flame", "-o", "flame.html")
     assert "poll_kernel" in (perch.folder / "flame.html").read_text()

@@ -1,8 +1,10 @@
 #include "object/dwarf/sections.h"
 
 #include "object/elf_section.h"
-#include "os/file.h"
 #include "os/file_facts.h"
+
+#include <fcntl.h>
+#include <unistd.h>
 
 /* Enough for a unit's header and its first entry. */
 enum { UNIT_HEAD_SIZE = 2048 };
@@ -28,8 +30,7 @@ bool debug_sections_exist(const struct binary *file) {
 static size_t read_info(struct debug_sections *sections, size_t start, size_t size) {
     struct buffer *info = &sections->contents[DEBUG_INFO];
     size = MIN_OF(size, info->count - start);
-    file_read_at(binary_fd(sections->file), sections->info_offset + start, info->items + start,
-                 size);
+    binary_read_file(sections->file, sections->info_offset + start, info->items + start, size);
     return start + size;
 }
 
@@ -158,9 +159,20 @@ static bool add_section(Elf *elf, size_t name, GElf_Word type, struct cursor byt
     return gelf_update_shdr(section, &header);
 }
 
-/* An ELF file such as one builds in order to write it, which is never written. */
+/* An ELF file such as one builds in order to write it, which is never written. libelf wants some
+ * descriptor all the same, and a binary in memory has none. */
+static Elf *begin_unwritten_elf(void) {
+    int fd = open("/", O_PATH | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    Elf *elf = elf_begin(fd, ELF_C_WRITE, NULL);
+    elf_cntl(elf, ELF_C_FDDONE);
+    close(fd);
+    return elf;
+}
+
 static Elf *begin_empty_elf(const struct binary *like) {
-    Elf *model = binary_begin_elf(like), *elf = elf_begin(binary_fd(like), ELF_C_WRITE, NULL);
+    Elf *model = binary_begin_elf(like), *elf = begin_unwritten_elf();
     GElf_Ehdr header;
     bool made = elf && gelf_getehdr(model, &header) && gelf_newehdr(elf, gelf_getclass(model));
     header.e_shstrndx = 1;

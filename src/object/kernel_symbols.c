@@ -125,6 +125,14 @@ void kernel_symbols_free(struct kernel_symbols *symbols) {
     free(symbols);
 }
 
+/* Code that was loaded since the list was read may lie between one module and the next. */
+static bool ends_for_certain(const struct symbol_table *table, const struct symbol *symbol) {
+    const char *module = module_of(symbol);
+    const struct symbol *next = symbol_table_after(table, symbol->start);
+    return symbol->size < FUNCTION_LIMIT && next && text_equal(module_of(next), module) &&
+           !text_equal(module, "[bpf]");
+}
+
 static bool look_up(struct kernel_symbols *symbols, uint64_t address, struct symbol *symbol) {
     if (symbols->index.bytes) {
         symbols->table.symbols.count = 0;
@@ -132,8 +140,7 @@ static bool look_up(struct kernel_symbols *symbols, uint64_t address, struct sym
     }
     if (!symbol_table_find(&symbols->table, address, symbol))
         return false;
-    const char *module = module_of(symbol);
-    if (symbol->size == FUNCTION_LIMIT || text_equal(module, "[bpf]"))
+    if (!ends_for_certain(&symbols->table, symbol))
         symbol->size = MIN_OF(symbol->size, LAST_FUNCTION_LIMIT);
     return address - symbol->start < symbol->size;
 }

@@ -117,6 +117,11 @@ bool symbol_table_find(struct symbol_table *table, uint64_t address, struct symb
     return true;
 }
 
+const struct symbol *symbol_table_after(const struct symbol_table *table, uint64_t address) {
+    size_t next = count_up_to(table, address);
+    return next < table->symbols.count ? &table->symbols.items[next] : NULL;
+}
+
 void symbol_table_free(struct symbol_table *table) {
     vec_free(&table->symbols);
     free(table->reach);

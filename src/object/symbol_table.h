@@ -33,6 +33,8 @@ void symbol_table_add(struct symbol_table *table, struct symbol symbol);
 /* The symbol that covers `address`: a sized one before an unsized one, the innermost of nested
  * ones, and of aliases the most public, whatever order they were added in. */
 bool symbol_table_find(struct symbol_table *table, uint64_t address, struct symbol *found);
+/* The first symbol that starts beyond `address`, or NULL. Only after symbol_table_find. */
+const struct symbol *symbol_table_after(const struct symbol_table *table, uint64_t address);
 /* Leaves it empty and usable. */
 void symbol_table_free(struct symbol_table *table);
 

@@ -115,6 +115,8 @@ static void test_kernel_symbols(void **state) {
                                                "ffffffff81000200 T _etext\n"
                                                "ffffffff82000000 D some_data\n"
                                                "ffffffffc0500000 t second\t[late]\n"
+                                               "ffffffffc0510000 t third\t[late]\n"
+                                               "ffffffffc0580000 t fourth\t[later]\n"
                                                "nonsense\n\n"
                                                "ffffffffc0000000 t first\t[early]",
                                                NULL);
@@ -127,6 +129,8 @@ static void test_kernel_symbols(void **state) {
     assert_string_equal(kernel_name(symbols, 0xffffffffc0000010), "first [early]");
     assert_string_equal(kernel_name(symbols, 0xffffffffc0010000), "none");
     assert_string_equal(kernel_name(symbols, 0xffffffffc0500010), "second [late]");
+    assert_string_equal(kernel_name(symbols, 0xffffffffc050fff0), "second [late]");
+    assert_string_equal(kernel_name(symbols, 0xffffffffc0540000), "none");
     kernel_symbols_free(symbols);
 }
 

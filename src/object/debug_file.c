@@ -99,11 +99,12 @@ struct binary *debug_file_open(const struct binary *binary, struct error *mismat
     const char *other_build = NULL;
     for (size_t i = 0; i < paths.count && !found; i++) {
         struct binary *file = debug_file_open_path(paths.items[i]);
-        if (file && !is_stripped(file) && belongs_to(file, binary, link, checksum)) {
+        bool is_debug_file = file && !is_stripped(file);
+        if (is_debug_file && belongs_to(file, binary, link, checksum)) {
             found = file;
             continue;
         }
-        if (file && !is_stripped(file))
+        if (is_debug_file)
             other_build = paths.items[i];
         binary_free(file);
     }

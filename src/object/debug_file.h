@@ -6,7 +6,7 @@
 #include "base/vec.h"
 #include "object/binary.h"
 
-/* Folders to search before /usr/lib/debug, joined by colons. */
+/* Folders to search before /usr/lib/debug, joined by colons; for PDBs, by semicolons. */
 #define DEBUG_FOLDERS_VARIABLE "PERCH_DEBUG_DIRS"
 
 /* Any ELF file, whatever it is; NULL if there is none. */

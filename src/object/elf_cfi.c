@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "object/debug_file.h"
 #include "object/elf_functions.h"
+#include "object/elf_plt.h"
+#include "object/elf_section.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -26,8 +28,8 @@ struct elf_cfi {
     Dwarf_CFI *eh_frame, *debug_frame;
     bool indexed; /* libdw finds a function in .eh_frame without reading those before it */
     unsigned rows_asked;
-    bool eh_frame_loaded, debug_frame_loaded, roles_loaded;
-    VEC(struct address_range) stubs;
+    bool eh_frame_loaded, debug_frame_loaded;
+    struct elf_plt *plt; /* NULL until a role is asked for */
     u64_vec function_starts;
 };
 
@@ -170,21 +172,18 @@ static struct address_range function_before(struct cfi_source *source, uint64_t 
     return elf_functions_before(self_of(source)->functions, address);
 }
 
-static bool section_range(Elf *elf, const char *name, struct address_range *range) {
-    GElf_Shdr header;
-    Elf_Scn *section = elf_find_section(elf, name);
-    if (!section || !gelf_getshdr(section, &header))
-        return false;
-    *range = (struct address_range){header.sh_addr, header.sh_addr + header.sh_size};
-    return true;
+static void add_section_start(struct elf_cfi *self, const char *section) {
+    struct address_range range = elf_section_range(self->elf, section);
+    if (range.end)
+        vec_push(&self->function_starts, range.start);
 }
 
 static void add_listed_functions(struct elf_cfi *self, const char *section) {
-    size_t word_size = gelf_getclass(self->elf) == ELFCLASS64 ? 8 : 4;
-    struct address_range list;
-    if (!section_range(self->elf, section, &list) || list.end - list.start > FUNCTION_LIST_LIMIT)
-        return;
+    size_t word_size = elf_word_size(self->elf);
+    struct address_range list = elf_section_range(self->elf, section);
     size_t size = list.end - list.start;
+    if (!size || size > FUNCTION_LIST_LIMIT)
+        return;
     uint8_t *bytes = xmalloc(size);
     struct cursor cursor =
         cursor_over(bytes, binary_read(self->binary, list.start, bytes, size) ? size : 0);
@@ -196,27 +195,19 @@ static void add_listed_functions(struct elf_cfi *self, const char *section) {
 /* The C library's start-up and clean-up functions have no tables. Short programs are often caught
  * at their first instruction, which faults their page in. */
 static void load_roles(struct elf_cfi *self) {
-    static const char *const stub_sections[] = {".plt", ".plt.got", ".plt.sec", ".iplt"};
-    static const char *const function_sections[] = {".init", ".fini"};
-    self->roles_loaded = true;
-    struct address_range range;
-    for (size_t i = 0; i < COUNT_OF(stub_sections); i++)
-        if (section_range(elf_of(self), stub_sections[i], &range))
-            vec_push(&self->stubs, range);
-    for (size_t i = 0; i < COUNT_OF(function_sections); i++)
-        if (section_range(self->elf, function_sections[i], &range))
-            vec_push(&self->function_starts, range.start);
+    self->plt = elf_plt_new(self->binary, elf_of(self));
+    add_section_start(self, ".init");
+    add_section_start(self, ".fini");
     add_listed_functions(self, ".init_array");
     add_listed_functions(self, ".fini_array");
 }
 
 static enum code_role role_of(struct cfi_source *source, uint64_t address) {
     struct elf_cfi *self = self_of(source);
-    if (!self->roles_loaded)
+    if (!self->plt)
         load_roles(self);
-    vec_each (stubs, &self->stubs)
-        if (address >= stubs->start && address < stubs->end)
-            return ROLE_STUB;
+    if (elf_plt_holds(self->plt, address))
+        return ROLE_STUB;
     vec_each (start, &self->function_starts)
         if (address == *start)
             return ROLE_FUNCTION_START;
@@ -233,9 +224,9 @@ static void free_source(struct cfi_source *source) {
     dwarf_end(self->dwarf);
     elf_end(self->debug_elf);
     binary_free(self->debug_file);
+    elf_plt_free(self->plt);
     elf_end(self->elf);
     elf_functions_free(self->functions);
-    vec_free(&self->stubs);
     vec_free(&self->function_starts);
     free(self);
 }

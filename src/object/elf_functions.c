@@ -4,6 +4,7 @@
 #include "base/search.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "object/elf_section.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -23,20 +24,6 @@ struct elf_functions {
     VEC(struct index_entry) index;
     VEC(struct address_range) scanned; /* from tables that have no index */
 };
-
-Elf_Scn *elf_find_section(Elf *elf, const char *name) {
-    size_t names;
-    if (!elf || elf_getshdrstrndx(elf, &names) != 0)
-        return NULL;
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        const char *found =
-            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-        if (found && header.sh_type != SHT_NOBITS && text_equal(found, name))
-            return section;
-    }
-    return NULL;
-}
 
 static bool read_index_at(struct elf_functions *functions, const GElf_Phdr *segment) {
     static const uint8_t usual_form[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
@@ -105,7 +92,7 @@ static void scan_section(struct elf_functions *functions, Elf *elf, const char *
         return;
     Elf_Data *data = elf_getdata(section, NULL);
     const unsigned char *identity = (const unsigned char *)elf_getident(elf, NULL);
-    size_t word_size = gelf_getclass(elf) == ELFCLASS64 ? 8 : 4;
+    size_t word_size = elf_word_size(elf);
     bool is_eh = text_equal(name, ".eh_frame");
     Dwarf_CFI_Entry entry, common;
     Dwarf_Off next, unused;

@@ -16,7 +16,4 @@ struct address_range elf_functions_before(struct elf_functions *functions, uint6
 /* Its start alone, which takes no read of the file. */
 uint64_t elf_functions_start_before(struct elf_functions *functions, uint64_t address);
 
-/* The section of that name if it has contents, else NULL. */
-Elf_Scn *elf_find_section(Elf *elf, const char *name);
-
 #endif

@@ -2,7 +2,6 @@
 
 #include "base/cursor.h"
 #include "base/map.h"
-#include "object/elf_functions.h"
 #include "object/elf_relocations.h"
 #include "object/elf_section.h"
 
@@ -22,20 +21,13 @@ struct elf_plt {
     struct map slots; /* to 1 + the index of its relocation */
 };
 
-static struct address_range section_range(Elf *elf, const char *name) {
-    GElf_Shdr header;
-    return elf_section_header(elf, name, &header)
-               ? (struct address_range){header.sh_addr, header.sh_addr + header.sh_size}
-               : (struct address_range){0};
-}
-
 struct elf_plt *elf_plt_new(const struct binary *binary, Elf *elf) {
     struct elf_plt *plt = xcalloc(1, sizeof *plt);
     *plt = (struct elf_plt){binary, elf};
     for (size_t i = 0; i < COUNT_OF(stub_sections); i++)
-        plt->sections[i] = section_range(elf, stub_sections[i]);
-    plt->eager_slots = section_range(elf, ".got");
-    plt->lazy_slots = section_range(elf, ".got.plt");
+        plt->sections[i] = elf_section_range(elf, stub_sections[i]);
+    plt->eager_slots = elf_section_range(elf, ".got");
+    plt->lazy_slots = elf_section_range(elf, ".got.plt");
     return plt;
 }
 
@@ -45,6 +37,13 @@ static bool holds(struct address_range range, uint64_t address) {
 
 static bool is_slot(const struct elf_plt *plt, uint64_t address) {
     return holds(plt->eager_slots, address) || holds(plt->lazy_slots, address);
+}
+
+bool elf_plt_holds(const struct elf_plt *plt, uint64_t address) {
+    for (size_t i = 0; i < COUNT_OF(stub_sections); i++)
+        if (holds(plt->sections[i], address))
+            return true;
+    return false;
 }
 
 void elf_plt_free(struct elf_plt *plt) {
@@ -159,9 +158,8 @@ bool elf_plt_target(struct elf_plt *plt, uint64_t slot, struct slot_target *targ
     *target = (struct slot_target){.address = relocation ? relocation->addend : 0};
     if (relocation && relocation->symbol)
         return (target->symbol = dynamic_symbol(plt->elf, relocation->symbol));
-    size_t word_size = gelf_getclass(plt->elf) == ELFCLASS64 ? 8 : 4;
     return (relocation && relocation->has_addend) ||
-           binary_read(plt->binary, slot, &target->address, word_size);
+           binary_read(plt->binary, slot, &target->address, elf_word_size(plt->elf));
 }
 
 bool elf_plt_find(struct elf_plt *plt, uint64_t address, struct plt_stub *stub) {

@@ -22,6 +22,8 @@ struct slot_target {
 struct elf_plt *elf_plt_new(const struct binary *binary, Elf *elf);
 /* Accepts NULL. */
 void elf_plt_free(struct elf_plt *plt);
+/* Whether the address is in a section of stubs. Reads nothing. */
+bool elf_plt_holds(const struct elf_plt *plt, uint64_t address);
 /* False if the address is in no stub. */
 bool elf_plt_find(struct elf_plt *plt, uint64_t address, struct plt_stub *stub);
 /* False if `slot` is not in the global offset table. */

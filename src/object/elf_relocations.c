@@ -31,7 +31,7 @@ void elf_relocations_visit(const struct binary *binary, Elf *elf, const char *su
     GElf_Shdr header;
     if (!find_section(elf, ".rela", suffix, &header) && !find_section(elf, ".rel", suffix, &header))
         return;
-    size_t word_size = gelf_getclass(elf) == ELFCLASS64 ? 8 : 4;
+    size_t word_size = elf_word_size(elf);
     uint8_t *block = xmalloc(BLOCK_SIZE);
     for (uint64_t done = 0; done < MIN_OF(header.sh_size, UINT32_MAX); done += BLOCK_SIZE) {
         struct cursor entries = cursor_over(block, MIN_OF(header.sh_size - done, BLOCK_SIZE));

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "object/elf_functions.h"
 #include "object/inflate.h"
 
 #include <zstd.h>
@@ -19,9 +18,30 @@ struct packing {
     uint64_t size;
 };
 
+Elf_Scn *elf_find_section(Elf *elf, const char *name) {
+    size_t names;
+    if (!elf || elf_getshdrstrndx(elf, &names) != 0)
+        return NULL;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        const char *found =
+            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        if (found && header.sh_type != SHT_NOBITS && text_equal(found, name))
+            return section;
+    }
+    return NULL;
+}
+
 bool elf_section_header(Elf *elf, const char *name, GElf_Shdr *header) {
     Elf_Scn *section = elf_find_section(elf, name);
     return section && gelf_getshdr(section, header) && header->sh_size;
+}
+
+struct address_range elf_section_range(Elf *elf, const char *name) {
+    GElf_Shdr header;
+    return elf_section_header(elf, name, &header)
+               ? (struct address_range){header.sh_addr, header.sh_addr + header.sh_size}
+               : (struct address_range){0};
 }
 
 bool elf_section_allocate(struct buffer *contents, uint64_t size) {
@@ -39,7 +59,7 @@ static bool read_stored(const struct binary *binary, const GElf_Shdr *header,
 }
 
 static struct packing read_packing(struct cursor *stored, Elf *elf) {
-    size_t word_size = gelf_getclass(elf) == ELFCLASS64 ? 8 : 4;
+    size_t word_size = elf_word_size(elf);
     struct packing packing = {.method = (uint32_t)cursor_uint(stored, word_size)};
     packing.size = cursor_uint(stored, word_size);
     cursor_bytes(stored, word_size);

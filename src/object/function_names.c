@@ -19,8 +19,7 @@ struct function_names {
     struct elf_plt *plt;
     struct elf_functions *bounds;
     struct map spelled; /* by the address of a symbol's name: a function is asked for many times */
-    struct map
-        unnamed; /* by start, likewise: the struct profile_function of one without a symbol */
+    struct map unnamed; /* by start: the struct profile_function of one without a symbol */
     struct arena spellings;
 };
 

@@ -15,9 +15,7 @@ struct function_names *function_names_new(const struct binary *binary);
 void function_names_free(struct function_names *names);
 /* Adds the symbols of a debug file, which must outlive them too. */
 void function_names_add(struct function_names *names, const struct binary *debug);
-/* The name may be in `arena`. Once the binary has been written to, only what was read before
- * counts.
- */
+/* The name may be in `arena`. Once the binary is written to, only what was read before counts. */
 bool function_names_find(struct function_names *names, uint64_t address, struct arena *arena,
                          struct profile_function *function);
 /* What a call through that slot of the global offset table reaches, or NULL. */

@@ -81,7 +81,7 @@ static bool search_section(const struct binary *binary, Elf *elf, const char *na
 bool go_module_find(const struct binary *binary, struct go_module *module) {
     static const char *const homes[] = {".go.module", ".noptrdata", ".data"};
     Elf *elf = binary_begin_elf(binary);
-    module->word_size = gelf_getclass(elf) == ELFCLASS64 ? 8 : 4;
+    module->word_size = elf_word_size(elf);
     bool found = false;
     for (size_t i = 0; i < COUNT_OF(homes) && !found; i++)
         found = search_section(binary, elf, homes[i], module);

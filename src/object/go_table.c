@@ -1,5 +1,6 @@
 #include "object/go_table.h"
 
+#include "base/search.h"
 #include "object/elf_section.h"
 #include "object/go_module.h"
 
@@ -86,19 +87,14 @@ static struct cursor record_tail(const struct go_table *table, const struct go_f
 
 /* The index is pairs of a start and the place of a record, and then the end of the last. */
 bool go_table_find(const struct go_table *table, uint64_t address, struct go_function *function) {
-    uint64_t offset = address - table->module.text, low = 0, high = table->function_count;
-    if (offset < u32_at(table->functions, 0) || offset >= u32_at(table->functions, 2 * high))
+    uint64_t offset = address - table->module.text;
+    size_t next =
+        COUNT_WHILE(table->function_count + 1, i, u32_at(table->functions, 2 * i) <= offset);
+    if (!next || next > table->function_count)
         return false;
-    while (high - low > 1) {
-        uint64_t middle = (low + high) / 2;
-        if (u32_at(table->functions, 2 * middle) <= offset)
-            low = middle;
-        else
-            high = middle;
-    }
-    function->start = table->module.text + u32_at(table->functions, 2 * low);
-    function->end = table->module.text + u32_at(table->functions, 2 * low + 2);
-    function->record = cursor_at(table->functions, u32_at(table->functions, 2 * low + 1));
+    function->start = table->module.text + u32_at(table->functions, 2 * next - 2);
+    function->end = table->module.text + u32_at(table->functions, 2 * next);
+    function->record = cursor_at(table->functions, u32_at(table->functions, 2 * next - 1));
     function->name = string_at(table->names, u32_at(function->record, FIELD_NAME));
     function->flags = u32_at(record_tail(table, function), 0) >> 8 & 0xff;
     /* C code that Go's own linker took in is listed, but not described. */

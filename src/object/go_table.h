@@ -7,8 +7,7 @@
 #include "object/binary.h"
 #include "object/locations.h"
 
-/* The offset of a frame that stands for frames which are known to be there, but on another stack.
- */
+/* The offset of a frame that stands for those which are known to be on another stack. */
 #define GO_GAP_OFFSET (UINT64_MAX - 1)
 #define GO_GAP_NAME "[missing frames]"
 

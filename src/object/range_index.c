@@ -1,5 +1,7 @@
 #include "object/range_index.h"
 
+#include "base/search.h"
+
 void range_index_add(struct range_index *index, uint64_t start, uint64_t end, uint64_t value) {
     vec_push(&index->ranges, (struct indexed_range){start, end, value});
     index->sorted = false;
@@ -22,10 +24,7 @@ const struct indexed_range *range_index_find(struct range_index *index, uint64_t
     if (!index->sorted)
         sort(index);
     const struct indexed_range *ranges = index->ranges.items;
-    size_t end = 0;
-    for (size_t step = index->ranges.count; step; step /= 2)
-        while (end + step <= index->ranges.count && ranges[end + step - 1].start <= address)
-            end += step;
+    size_t end = COUNT_WHILE(index->ranges.count, i, ranges[i].start <= address);
     while (end-- > 0 && ranges[end].reach > address)
         if (ranges[end].end > address)
             return &ranges[end];

@@ -21,7 +21,7 @@ void symbolizer_use_server(struct symbolizer *symbolizer, struct debug_server *s
  * "module+0xSTART", by its start in the unwind table. False if not even that is known. */
 bool symbolizer_function(struct symbolizer *symbolizer, uint64_t address,
                          struct profile_function *function);
-/* The function that a call through that slot of the global offset table reaches, or NULL. */
+/* The function that a call through that slot of the GOT or an import table reaches, or NULL. */
 const char *symbolizer_slot(struct symbolizer *symbolizer, uint64_t slot);
 /* Whether symbolizer_locate may know more than symbolizer_function. Quick. */
 bool symbolizer_may_have_lines(struct symbolizer *symbolizer);

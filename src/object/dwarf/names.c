@@ -1,5 +1,6 @@
 #include "object/dwarf/names.h"
 
+#include "base/search.h"
 #include "base/text.h"
 #include "object/demangle.h"
 #include "object/dwarf/entry.h"
@@ -66,9 +67,8 @@ static const child_list *children_of(struct entry_names *names, Dwarf_Die *paren
 /* The child that is `entry` or holds it: children lie in order, each before its own. */
 static bool step_towards(struct entry_names *names, Dwarf_Die *parent, const Dwarf_Die *entry) {
     const child_list *children = children_of(names, parent);
-    size_t count = children->count;
-    while (count && (uintptr_t)children->items[count - 1] > (uintptr_t)entry->addr)
-        count--;
+    size_t count =
+        COUNT_WHILE(children->count, i, (uintptr_t)children->items[i] <= (uintptr_t)entry->addr);
     return count &&
            dwarf_die_addr_die(dwarf_cu_getdwarf(entry->cu), children->items[count - 1], parent);
 }

@@ -6,7 +6,7 @@
 
 #include "object/pe/headers.h"
 
-enum { PE_STAMP_SIZE = 12, PE_IDENTITY_LIMIT = PE_GUID_SIZE + 4 };
+enum { PE_IDENTITY_LIMIT = PE_GUID_SIZE + 4 };
 
 struct pe_identity {
     uint8_t bytes[PE_IDENTITY_LIMIT];

@@ -1,6 +1,7 @@
 #include "object/pe/pdb.h"
 
 #include "base/text.h"
+#include "object/debug_file.h"
 #include "object/demangle.h"
 #include "object/windows/dbghelp.h"
 #include "os/file_facts.h"
@@ -23,15 +24,8 @@ struct pdb {
     };
 };
 
-static const char *name_in(const char *path) {
-    const char *name = path + strlen(path);
-    while (name > path && !strchr("/\\", name[-1]))
-        name--;
-    return name;
-}
-
 static void add_folder_of(const char *path, string_vec *folders) {
-    char *folder = xstrndup(path, (size_t)(name_in(path) - path));
+    char *folder = xstrndup(path, (size_t)(path_basename(path) - path));
     for (char *slash = folder; (slash = strchr(slash, '/'));)
         *slash = '\\';
     vec_push(folders, folder);
@@ -46,7 +40,7 @@ static void list_near_folders(const struct pe_file *file, string_vec *folders) {
 }
 
 static wchar_t *symbol_path(const string_vec *near_folders) {
-    static const char *const variables[] = {"PERCH_DEBUG_DIRS", "_NT_SYMBOL_PATH",
+    static const char *const variables[] = {DEBUG_FOLDERS_VARIABLE, "_NT_SYMBOL_PATH",
                                             "_NT_ALT_SYMBOL_PATH"};
     struct buffer path = {0};
     vec_each (folder, near_folders)
@@ -79,7 +73,7 @@ static bool load_module(struct pdb *pdb, const struct pe_file *file) {
 static void warn_of_other_build(const struct pe_file *file, const string_vec *folders,
                                 struct error *warning) {
     vec_each (folder, folders) {
-        char *path = xasprintf("%s%s", *folder, name_in(file->headers.codeview.pdb_path));
+        char *path = xasprintf("%s%s", *folder, path_basename(file->headers.codeview.pdb_path));
         if (file_facts_at(path).size)
             error_fill(warning, 0, false, "%s does not match %s or cannot be read, and is not used",
                        path, binary_path(file->binary));

@@ -1,11 +1,10 @@
-# The short way to CMake. Only the demos, test and bench install packages.
+# The short way to CMake. Only the demos, test, fuzz and bench install packages.
 JOBS ?= $(shell nproc)
 PREFIX ?= /usr/local
 prefix := $(subst ~/,$(HOME)/,$(PREFIX))
 PYTHON := /usr/bin/python3
 STRICT := -DPERCH_TESTS=ON -DPERCH_WERROR=ON -DCMAKE_RULE_MESSAGES=OFF
-ASAN := $(STRICT) -DPERCH_SANITIZE=address -DCMAKE_C_COMPILER=clang \
-  -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld
+ASAN := $(STRICT) -DPERCH_SANITIZE=address -DCMAKE_C_COMPILER=clang
 FUZZ_SECONDS ?= 600
 
 # $(call build,FOLDER,CMAKE_OPTIONS[,TARGET])

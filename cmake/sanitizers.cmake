@@ -5,6 +5,7 @@ if(PERCH_SANITIZE STREQUAL "address")
   if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
     set(PERCH_FUZZ ON)
     target_compile_options(perch_core PRIVATE -fsanitize=fuzzer-no-link)
+    target_link_options(perch_core PUBLIC -fuse-ld=lld) # links the large runtimes sooner
   endif()
 elseif(PERCH_SANITIZE STREQUAL "thread")
   set(sanitizers -fsanitize=thread -O0) # builds in half the time, and drops no access

@@ -1,5 +1,4 @@
 //! Names of over 1 KB, from nested types and modules.
-use std::time::{Duration, Instant};
 
 trait Work {
     fn burn(&self) -> u64;
@@ -17,11 +16,9 @@ macro_rules! nest {
         impl<T> crate::Work for Job<T> {
             #[inline(never)]
             fn burn(&self) -> u64 {
-                let (start, mut x) = (crate::Instant::now(), 1);
-                while start.elapsed() < crate::Duration::from_millis(150) {
-                    for i in 0..100000 {
-                        x = crate::scramble(x ^ i);
-                    }
+                let mut x = 1;
+                for i in 0..50_000_000 {
+                    x = crate::scramble(x ^ i);
                 }
                 x
             }

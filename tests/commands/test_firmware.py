@@ -6,8 +6,8 @@ import re
 import shutil
 
 import pytest
-from support.firmware import (CORE, FIRMWARE, FREESTANDING, IMAGES, output_of, run_cortex_m,
-                              run_x86)
+from support.firmware import CORE, FIRMWARE, FREESTANDING, IMAGES, run_cortex_m, run_x86
+from support.harness import output_of
 
 M4F = {"CPU": "-mcpu=cortex-m4 -mfloat-abi=hard", "BOARD": "mps2-an386"}
 TRAPS = ["-DDEMO_TRAPS", "-DDEMO_FLAGS=PERCH_PROCESS_STACK"]

@@ -1,7 +1,8 @@
 """The capture format and linker maps, from files with known contents."""
 
 import pytest
-from support.firmware import PLACES, RUN, TASK, frames_of, output_of, text_capture
+from support.firmware import PLACES, RUN, TASK, frames_of, text_capture
+from support.harness import output_of
 
 # As version 1 was released. It must always open.
 RELEASED = """\

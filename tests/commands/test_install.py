@@ -7,18 +7,14 @@ from pathlib import Path
 
 import pytest
 from support import tables
-from support.harness import PERCH, ROOT
+from support.harness import PERCH, ROOT, output_of
 
 HIDE_CHECKOUT = ["sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', ROOT]
 
 
-def tool(*command, **options):
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
-
-
 def make(*words):
     """With the build as it stands."""
-    tool("make", "-C", ROOT, "--old-file=all", *words, env={**os.environ, "MAKEFLAGS": ""})
+    output_of("make", "-C", ROOT, "--old-file=all", *words, env={**os.environ, "MAKEFLAGS": ""})
 
 
 def files_in(folder):
@@ -35,12 +31,12 @@ def installed(module_perch):
 
 @pytest.fixture(scope="module")
 def package(module_perch):
-    return Path(tool(ROOT / "scripts" / "package", PERCH.parent, module_perch.folder).strip())
+    return Path(output_of(ROOT / "scripts/package", PERCH.parent, module_perch.folder).strip())
 
 
 @pytest.fixture(scope="module")
 def unpacked(package):
-    tool("dpkg-deb", "--extract", package, package.parent / "unpacked")
+    output_of("dpkg-deb", "--extract", package, package.parent / "unpacked")
     return package.parent / "unpacked" / "usr"
 
 
@@ -85,13 +81,14 @@ def sources():
 
 def field(package, name):
     """The packages in it, less the ending that newer releases gave many of them."""
-    entries = tool("dpkg-deb", "--field", package, name).split(", ")
+    entries = output_of("dpkg-deb", "--field", package, name).split(", ")
     return {entry.split()[0].removesuffix("t64") for entry in entries}
 
 
 def test_the_package_names_the_libraries_that_are_linked_and_loaded(package):
     version = tables.output_of("--version").split()[1]
-    assert package.name == f"perch_{version}_{tool('dpkg', '--print-architecture').strip()}.deb"
+    architecture = output_of("dpkg", "--print-architecture").strip()
+    assert package.name == f"perch_{version}_{architecture}.deb"
     assert {"libc6", "libdw1", "libelf1", "zlib1g"} <= field(package, "Depends")
     calls = r'library_load\([^,]+,\s*"([\w.+-]+)"'
     loaded = {name for text in sources() for name in re.findall(calls, text) if "lib" in name}
@@ -101,7 +98,7 @@ def test_the_package_names_the_libraries_that_are_linked_and_loaded(package):
 
 
 def test_the_package_belongs_to_root_and_has_the_licence(package, unpacked):
-    rows = [line.split() for line in tool("dpkg-deb", "--contents", package).splitlines()]
+    rows = [line.split() for line in output_of("dpkg-deb", "--contents", package).splitlines()]
     assert {row[1] for row in rows} == {"root/root"}
     assert {row[0] for row in rows} == {"drwxr-xr-x", "-rwxr-xr-x", "-rw-r--r--", "lrwxrwxrwx"}
     copyright = (unpacked / "share/doc/perch/copyright").read_text()

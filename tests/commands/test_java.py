@@ -11,7 +11,8 @@ from types import SimpleNamespace
 
 import pytest
 from support.harness import TRUNCATED, Stacks, wait_until
-from support.java import RELEASES, compile_programs, java_home, line_of, mirror_jdk
+from support.java import RELEASES, compile_programs, java_home, mirror_jdk
+from support.names import line_of
 from support.served import Attached
 
 UNKNOWN = "[unknown Java code]"
@@ -173,7 +174,7 @@ def test_inlined_methods_are_exact_with_debug_records(perch, java, release):
     rows = recording.report("--sort", "symbol,srcline")["rows"]
     for name, text in zip(CHAIN, ["outer's call", "middle's call", "inner's loop"]):
         hottest = max((row for row in rows if row["symbol"] == name), key=lambda row: row["total"])
-        assert hottest["srcline"] == f"Inlined.java:{line_of('Inlined.java', text)}"
+        assert hottest["srcline"] == f"Inlined.java:{line_of('java/Inlined.java', text)}"
     assert [row["symbol"] for row in recording.report()["rows"]].count("Inlined.inner") == 1
 
 

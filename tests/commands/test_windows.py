@@ -8,7 +8,8 @@ import time
 
 import pytest
 from support.harness import PROGRAMS, ROOT, Perch, Recording, wait_until
-from support.wine import BUILD, MINGW
+from support.pe import MINGW
+from support.wine import BUILD
 
 LOAD = "windows/load.c"
 HOT_LINE = 1 + (PROGRAMS / LOAD).read_text().split("/* the hot line */")[0].count("\n")
@@ -270,7 +271,7 @@ def test_libperch_switches_the_recorder_that_started_it(wine):
 
 @pytest.mark.parametrize("name", ["perch.exe", "libperch.dll"])
 def test_only_the_dlls_of_windows_are_needed(name):
-    headers = subprocess.check_output([MINGW + "objdump", "-p", BUILD / name], text=True)
+    headers = subprocess.check_output([MINGW + "-objdump", "-p", BUILD / name], text=True)
     needed = {dll.lower() for dll in re.findall(r"DLL Name: (\S+)", headers)}
     assert "kernel32.dll" in needed
     assert needed <= {"kernel32.dll", "advapi32.dll", "ntdll.dll", "msvcrt.dll"}

@@ -28,13 +28,17 @@ def create(prefix, packages):
     assert result.returncode == 0, f"cannot install {' '.join(packages)}: {result.stderr}"
 
 
-def conda_environment(name, *packages):
-    """The folder of an environment with these packages, which is made on first use."""
-    digest = hashlib.sha256(" ".join(packages).encode()).hexdigest()[:8]
-    prefix = CACHE / f"{name}-{digest}"
+def own_cache():
     CACHE.mkdir(parents=True, exist_ok=True)
     assert CACHE.lstat().st_uid == os.geteuid(), f"{CACHE} belongs to another user"
     CACHE.chmod(0o755)
+    return CACHE
+
+
+def conda_environment(name, *packages):
+    """The folder of an environment with these packages, which is made on first use."""
+    digest = hashlib.sha256(" ".join(packages).encode()).hexdigest()[:8]
+    prefix = own_cache() / f"{name}-{digest}"
     with open(CACHE / f"{prefix.name}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (prefix / ".complete").exists():

@@ -4,19 +4,13 @@ import struct
 import subprocess
 import zlib
 
-from support.harness import ROOT
+from support.harness import ROOT, output_of
 
 FIRMWARE = ROOT / "firmware"
 IMAGES = ROOT / "tests" / "firmware"
 CORE = [FIRMWARE / f"perch_{name}.c" for name in ("rtos", "save", "callers")]
 FREESTANDING = ["-std=c11", "-ffreestanding", "-Wall", "-Wextra", "-Werror", f"-I{FIRMWARE}"]
 RUN, IMAGE, TASK, PLACES = 1, 2, 3, 4
-
-
-def output_of(*command, **options):
-    return subprocess.run(
-        command, check=True, stdout=subprocess.PIPE, text=True, timeout=300, **options
-    ).stdout
 
 
 def run_cortex_m(folder, *options, **variables):

@@ -2,7 +2,7 @@
 
 import os
 
-from support.conda import CACHE, conda_environment
+from support.conda import conda_environment, own_cache
 from support.harness import PROGRAMS
 from support.names import tool
 
@@ -16,12 +16,11 @@ def go_command(version):
 
 
 def build_go(perch, version, package, *flags, output=None, **variables):
-    CACHE.mkdir(parents=True, exist_ok=True)
     program = perch.folder / (output or f"{package}-{version}")
     environment = {
         "PATH": os.environ["PATH"],
         "HOME": str(perch.folder),
-        "GOCACHE": str(CACHE / f"go-build-{version}"),
+        "GOCACHE": str(own_cache() / f"go-build-{version}"),
         "GOTOOLCHAIN": "local",
         "GOPROXY": "off",
         "CC": "gcc",

@@ -24,6 +24,12 @@ def wait_until(condition, what, seconds=60):
     return value
 
 
+def output_of(*command, **options):
+    """Runs a program that must succeed."""
+    options = {"stdout": subprocess.PIPE, "text": True, "timeout": 300, **options}
+    return subprocess.run(command, check=True, **options).stdout
+
+
 class Stacks:
     """Folded stacks: pairs of frames (root first) and a number of samples."""
 

@@ -21,11 +21,6 @@ def compile_programs(folder):
     subprocess.run([*javac, *strict, "-d", folder, *SOURCES.glob("*.java")], check=True)
 
 
-def line_of(source, text):
-    lines = (SOURCES / source).read_text(encoding="utf-8").split("\n")
-    return next(number for number, line in enumerate(lines, 1) if text in line)
-
-
 def mirror_jdk(release, folder):
     """A JDK of links but for what finds its home by its own path. Gives its java and its libjvm."""
     home = java_home(release)

@@ -21,7 +21,7 @@ def tool(perch, *command, **options):
 
 def line_of(source, text):
     """The number of the one line of a file in tests/programs that has `text`."""
-    lines = (PROGRAMS / source).read_text().split("\n")
+    lines = (PROGRAMS / source).read_text(encoding="utf-8").split("\n")
     (number,) = (number for number, line in enumerate(lines, 1) if text in line)
     return number
 

@@ -21,7 +21,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from support.harness import Stacks
+from support.harness import Stacks, output_of
 
 PATH = "/push.v1.PusherService/Push"
 HANG, DROP = "hang", "drop"
@@ -42,8 +42,7 @@ def require(condition, message, status=400):
 
 @functools.cache
 def pprof_program():
-    command = ["go", "tool", "-n", "pprof"]
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+    return output_of("go", "tool", "-n", "pprof").strip()
 
 
 @dataclass

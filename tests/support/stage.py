@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 from support.conda import conda_environment
-from support.harness import PERCH, ROOT
+from support.harness import PERCH, ROOT, output_of
 from support.java import java_home
 
 PROGRAMS = ("program", "server", "old", "new")
@@ -26,18 +26,14 @@ ctl() { for _ in $(seq 300); do perch ctl "$@" && return; sleep; done; false; }
 POSTLUDE = "\nfor job in $(jobs -p); do kill $job; wait $job; done\n"
 
 
-def tool(*command, **options):
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **options)
-
-
 def add_java(perch):
     bin = java_home(17) / "bin"
     (perch.folder / "bin" / "java").symlink_to(bin / "java")
     (perch.folder / "App.java").write_text(
         "class App { public static void main(String[] a) { String.format(\"%s\", 1); } }"
     )
-    tool(bin / "javac", "-J-XX:TieredStopAtLevel=1", "App.java", cwd=perch.folder)
-    tool(bin / "jar", "cfe", "app.jar", "App", "App.class", cwd=perch.folder)
+    output_of(bin / "javac", "-J-XX:TieredStopAtLevel=1", "App.java", cwd=perch.folder)
+    output_of(bin / "jar", "cfe", "app.jar", "App", "App.class", cwd=perch.folder)
 
 
 def add_python(perch):

@@ -11,13 +11,13 @@ from pathlib import Path
 import pytest
 
 from support.harness import PROGRAMS, ROOT, Perch
+from support.pe import MINGW, compilers
 
 BUILD = Path(os.environ.get("PERCH_WINDOWS", ROOT / "build" / "windows"))
 PREFIX = Path(os.environ.get("PERCH_WINE_PREFIX", BUILD / f"wine-{os.geteuid()}"))
 # Debian's `wine` is a script that complains of the missing 32-bit half.
 WINE = shutil.which("wine64", path="/usr/lib/wine:" + os.environ["PATH"]) or "wine"
 SERVER = shutil.which("wineserver64", path="/usr/lib/wine") or "wineserver"
-MINGW = "x86_64-w64-mingw32-"
 ENVIRONMENT = {
     "WINEPREFIX": str(PREFIX),
     "WINEDEBUG": "-all",
@@ -57,11 +57,10 @@ class WinePerch(Perch):
         """With MinGW; or with "clang", which writes a PDB."""
         source = PROGRAMS / source
         program = self.folder / (output or source.stem + ".exe")
-        command = [compiler or MINGW + ("g++" if source.suffix == ".cpp" else "gcc")]
+        command = [compiler or MINGW + ("-g++" if source.suffix == ".cpp" else "-gcc")]
         if compiler == "clang":
-            library = subprocess.check_output([MINGW + "gcc", "-print-libgcc-file-name"], text=True)
-            command += ["--target=x86_64-w64-mingw32", "-fuse-ld=lld", "-g", "-gcodeview",
-                        f"-L{Path(library).parent}", f"-Wl,--pdb={program.with_suffix('.pdb')}"]
+            pdb = program.with_suffix(".pdb")
+            command = [*compilers()["clang"], "-g", "-gcodeview", f"-Wl,--pdb={pdb}"]
         command += ["-O2", f"-I{PROGRAMS}", source, *flags, "-o", program]
         subprocess.run(command, check=True, cwd=self.folder)
         return program

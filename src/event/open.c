@@ -15,7 +15,7 @@ int event_open(const struct event *event, const struct perf_event_attr *attr,
                struct event_place place) {
     struct perf_event_attr tried = *attr;
     if (event->probe)
-        tried.inherit = tried.inherit_stat = 0;
+        tried.inherit = tried.inherit_stat = tried.inherit_thread = 0;
     int fd = open_attr(&tried, place);
     while (fd < 0 && event->most_precise && tried.precise_ip && event_is_unsupported(errno)) {
         tried.precise_ip--;

@@ -71,6 +71,19 @@ def test_a_probe_does_not_keep_the_program_from_forking(root_perch, program):
     assert recording.stacks().ending("main", "burst", "faults").total == 1
 
 
+def test_a_probe_keeps_to_the_one_process_without_inheritance(root_perch, program):
+    flags = ("--no-inherit", "-e", f"uprobe:{program}:faults")
+    script = f"sh -c 'sleep 0.1; exec {program} burst'; exec {program} burst"
+    stacks = root_perch.record("sh", "-c", script, flags=flags).stacks()
+    assert stacks.total == stacks.ending("main", "burst", "faults").total == 1
+
+
+def test_a_probe_amid_a_group_does_not_hide_children_from_the_rest(root_perch, program):
+    group = f"{{cpu-clock,uprobe:{program}:faults,page-faults/period=1,name=faults/}}"
+    recording = root_perch.record("sh", "-c", f"{program} burst; true", flags=("-e", group))
+    assert recording.stacks("--event", "faults").ending("burst", "faults").total == 300
+
+
 def test_cycles_without_a_pmu_become_cpu_time(perch, program):
     recording = perch.record(program, "burst", flags=("-e", "cycles"))
     has_pmu = "not supported" not in perch.run("stat", "-e", "cycles", "true").stderr

@@ -23,10 +23,9 @@ struct opening {
 };
 
 static bool is_wanted(const struct channel *channel, const struct cpu_rings *rings,
-                      const struct opening *opening) {
-    if (channel->role == CHANNEL_CPU_CLOCK ||
-        (opening->which == OPEN_PROBES && !channel->event->probe) ||
-        (opening->which == OPEN_TASKS && channel->role != CHANNEL_TASKS))
+                      enum opened_channels which) {
+    if (channel->role == CHANNEL_CPU_CLOCK || (which == OPEN_PROBES && !channel->event->probe) ||
+        (which == OPEN_TASKS && channel->role != CHANNEL_TASKS))
         return false;
     bool everywhere = channel->role == CHANNEL_TASKS || channel->role == CHANNEL_SWITCHES;
     return everywhere || (rings->sampled && event_is_on_cpu(channel->event, rings->cpu));
@@ -57,33 +56,46 @@ static struct perf_event_attr attr_for(const struct perf_sampler *self,
     return attr;
 }
 
+static bool open_channel(struct perf_sampler *self, uint32_t index, const struct cpu_rings *rings,
+                         struct opening opening, struct error *error) {
+    const struct channel *channel = &self->channels.items[index];
+    struct perf_event_attr attr = attr_for(self, channel, opening.which);
+    int fd = event_open(channel->event, &attr, opening.place);
+    if (fd < 0) {
+        const struct event *blamed =
+            channel->role == CHANNEL_SAMPLES ? channel->event : &self->events->items[0];
+        return event_explain_refusal(blamed, &attr, opening.place, errno, error);
+    }
+    if (self->hooks && channel_takes_stacks(channel) && !self->hooks->opened(self, fd)) {
+        int errnum = errno;
+        close(fd);
+        return error_system(error, errnum, "cannot attach BPF to %s", channel->event->name);
+    }
+    return counter_connect(self, fd, index, rings) ||
+           error_system(error, errno, "cannot connect %s to its ring", channel->event->name);
+}
+
+/* Its leader's descriptor among the counters from `first` on, or -1. A group's members need not be
+ * neighbours: probes, and each type of core, make groups of their own. */
+static int group_fd_of(const struct perf_sampler *self, uint32_t index, size_t first) {
+    const struct channel *channel = &self->channels.items[index];
+    if (channel->role != CHANNEL_SAMPLES || channel->event->leader == index)
+        return -1;
+    for (size_t i = first; i < self->counters.count; i++)
+        if (self->counters.items[i].channel == channel->event->leader)
+            return self->counters.items[i].fd;
+    return -1;
+}
+
 static bool open_on_cpu(struct perf_sampler *self, const struct cpu_rings *rings,
-                        const struct opening *opening, struct error *error) {
-    struct event_place place = opening->place;
-    place.cpu = rings->cpu;
-    int leader_fd = -1;
+                        struct opening opening, struct error *error) {
+    size_t first = self->counters.count;
+    opening.place.cpu = rings->cpu;
     for (uint32_t i = 0; i < self->channels.count; i++) {
-        const struct channel *channel = &self->channels.items[i];
-        bool follows = channel->role == CHANNEL_SAMPLES && channel->event->leader != i;
-        place.group_fd = leader_fd = follows ? leader_fd : -1;
-        if (!is_wanted(channel, rings, opening))
-            continue;
-        struct perf_event_attr attr = attr_for(self, channel, opening->which);
-        int fd = event_open(channel->event, &attr, place);
-        if (fd < 0) {
-            const struct event *blamed =
-                channel->role == CHANNEL_SAMPLES ? channel->event : &self->events->items[0];
-            return event_explain_refusal(blamed, &attr, place, errno, error);
-        }
-        if (self->hooks && channel_takes_stacks(channel) && !self->hooks->opened(self, fd)) {
-            int errnum = errno;
-            close(fd);
-            return error_system(error, errnum, "cannot attach BPF to %s", channel->event->name);
-        }
-        if (!counter_connect(self, fd, i, rings))
-            return error_system(error, errno, "cannot connect %s to its ring",
-                                channel->event->name);
-        leader_fd = follows ? leader_fd : fd;
+        opening.place.group_fd = group_fd_of(self, i, first);
+        if (is_wanted(&self->channels.items[i], rings, opening.which) &&
+            !open_channel(self, i, rings, opening, error))
+            return false;
     }
     return true;
 }
@@ -91,7 +103,7 @@ static bool open_on_cpu(struct perf_sampler *self, const struct cpu_rings *rings
 static bool open_everywhere(struct perf_sampler *self, struct opening opening,
                             struct error *error) {
     vec_each (rings, &self->rings)
-        if (!open_on_cpu(self, rings, &opening, error))
+        if (!open_on_cpu(self, rings, opening, error))
             return false;
     return true;
 }
@@ -139,8 +151,7 @@ static bool attach_new_tasks(struct perf_sampler *self, struct map *covered, tas
     return opened;
 }
 
-/* A thread that has no events yet may start another, so the list is read until it brings no news.
- */
+/* A thread that has no events yet may start another, so the list is read until it has no news. */
 static bool attach_to_tasks(struct perf_sampler *self, task_list *attached, struct error *error) {
     struct map covered = {0};
     bool opened = true;
@@ -169,9 +180,8 @@ static bool watch_siblings(struct perf_sampler *self, const task_list *attached,
                            struct error *error) {
     struct map watched = {0};
     int_vec tids = {0};
-    vec_each (task, attached) {
+    vec_each (task, attached)
         map_put(&watched, (uint64_t)task->tid, true);
-    }
     vec_each (tid, &self->request->target->tids)
         proc_list_threads(proc_process_of(*tid), &tids);
     bool opened = true;

@@ -98,6 +98,12 @@ static bool keep_tally(struct perf_sampler *self, const struct channel *channel,
     return !self->counts_loss;
 }
 
+/* The fork of a process is told even where only threads inherit. */
+static bool would_inherit(const struct channel *channel, const struct raw_event *fork) {
+    return channel->attr.inherit &&
+           (!channel->attr.inherit_thread || fork->pid == fork->parent.pid);
+}
+
 static bool keep_event(struct perf_sampler *self, struct channel *channel, uint64_t id,
                        struct raw_event *event) {
     switch (event->kind) {
@@ -115,7 +121,7 @@ static bool keep_event(struct perf_sampler *self, struct channel *channel, uint6
         vacate_tid(self, event->tid);
         if (self->attaching)
             vec_push(&self->births, (struct birth){event->tid, event->parent.tid, event->time});
-        if (self->has_probes && channel->attr.inherit)
+        if (self->has_probes && would_inherit(channel, event))
             vec_push(&self->new_tasks, (struct task_id){(int)event->pid, (int)event->tid});
         return true;
     case RAW_EXEC:

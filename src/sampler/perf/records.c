@@ -139,10 +139,13 @@ static bool decode_sample(const struct perf_event_attr *attr, enum arch machine,
     sample->exact = !attr->freq && attr->sample_period == 1;
     read_sample_tail(&body, attr, machine, sample);
 
-    bool in_user = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
+    unsigned cpu_mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    bool in_user = cpu_mode == PERF_RECORD_MISC_USER;
+    /* An address in a virtual machine would be given a name of the host's kernel. */
+    bool in_host = cpu_mode < PERF_RECORD_MISC_HYPERVISOR;
     sample->mode = in_user ? MODE_USER : MODE_SYSTEM;
     struct address_chain *own = in_user ? &sample->user_chain : &sample->kernel_chain;
-    if (ip && !own->count && !(in_user && sample->registers.arch))
+    if (ip && in_host && !own->count && !(in_user && sample->registers.arch))
         *own = (struct address_chain){ip, 1};
     if (!in_user && event->pid == 0 && !sample->registers.arch && type & PERF_SAMPLE_TID)
         sample->mode = MODE_IDLE;

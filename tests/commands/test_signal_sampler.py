@@ -109,6 +109,7 @@ def test_a_program_that_uses_sigprof_behaves_the_same_and_is_sampled(box, name):
         ("handles_and_blocks", "blocks SIGPROF"),
         ("blocks_directly", "blocks SIGPROF"),
         ("sandbox", "seccomp"),
+        ("sandbox_by_number", "seccomp"),
     ],
 )
 def test_what_was_missed_is_said_and_not_given_to_others(box, name, reason):

@@ -269,7 +269,7 @@ static void closes_all(void) {
 #define ALLOW(call) \
     BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
 
-static void sandbox(void) {
+static void enter_sandbox(int by_number) {
     struct sock_filter steps[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
         ALLOW(SYS_clock_gettime),
@@ -277,10 +277,21 @@ static void sandbox(void) {
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
     };
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
-          &(struct sock_fprog){sizeof steps / sizeof *steps, steps});
+    struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};
+    if (by_number)
+        syscall(SYS_prctl, PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
+    else
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
     busy(NULL);
     exit(7);
+}
+
+static void sandbox(void) {
+    enter_sandbox(0);
+}
+
+static void sandbox_by_number(void) {
+    enter_sandbox(1);
 }
 
 /* Real-time signals are queued, so each must arrive. */
@@ -394,6 +405,7 @@ int main(int argc, char **argv) {
         SCENARIO(many_threads),
         SCENARIO(closes_all),
         SCENARIO(sandbox),
+        SCENARIO(sandbox_by_number),
         SCENARIO(signals_itself),
         SCENARIO(half_in_calls),
         SCENARIO(waits),

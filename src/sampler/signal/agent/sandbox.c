@@ -71,14 +71,18 @@ static bool is_harmless(const struct sock_fprog *filter) {
     return true;
 }
 
-/* Libraries probe for features with calls that have no filter, or flags that strict mode refuses.
- */
+/* Libraries probe for features with calls that have no filter, or flags that strict mode bars. */
 __attribute__((noinline)) static void meet_sandbox(bool strict, const struct sock_fprog *filter) {
     if (!strict && (!filter || !filter->filter || is_harmless(filter)))
         return;
     tell_last_mappings();
     tell_gap(GAP_SANDBOX, NULL);
     agent_retire();
+}
+
+static void meet_prctl(int option, long mode, long filter) {
+    if (option == PR_SET_SECCOMP && (mode == SECCOMP_MODE_STRICT || mode == SECCOMP_MODE_FILTER))
+        meet_sandbox(mode == SECCOMP_MODE_STRICT, (const struct sock_fprog *)filter);
 }
 
 /* These two take their arguments from where a variadic function would. So they can end in jumps,
@@ -88,8 +92,7 @@ EXPORTED long wrap_syscall(long number, long a, long b, long c, long d, long e,
                            long f) __asm__("syscall");
 
 int wrap_prctl(int option, long a, long b, long c, long d) {
-    if (option == PR_SET_SECCOMP && (a == SECCOMP_MODE_STRICT || a == SECCOMP_MODE_FILTER))
-        meet_sandbox(a == SECCOMP_MODE_STRICT, (const struct sock_fprog *)b);
+    meet_prctl(option, a, b);
     return originals()->prctl(option, a, b, c, d);
 }
 
@@ -98,6 +101,8 @@ long wrap_syscall(long number, long a, long b, long c, long d, long e, long f) {
         meet_sandbox(false, (const struct sock_fprog *)c);
     else if (number == SYS_seccomp && (int)a == SECCOMP_SET_MODE_STRICT && !(int)b)
         meet_sandbox(true, NULL);
+    else if (number == SYS_prctl)
+        meet_prctl((int)a, b, c);
     else if ((number == SYS_execve || number == SYS_execveat) && agent_is_at_home())
         itimer_yield(0);
     return originals()->syscall(number, a, b, c, d, e, f);

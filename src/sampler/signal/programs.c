@@ -8,7 +8,8 @@
 #define LISTING_PATIENCE (100 * MILLISECOND)
 
 struct program {
-    int pid, reader_tid;
+    int pid;
+    int reader_tid; /* the thread through which its mappings are read */
     struct code_map code;
     uint64_t needed_since; /* the first stack since the last listing; 0 if there is none */
     struct map names;      /* by tid, a hash of the name of each thread that the recorder knows */
@@ -93,6 +94,8 @@ void programs_take(struct programs *programs, const struct record *record, struc
         struct raw_event event = event_from(record, RAW_EXIT);
         raw_emit(programs->sink, &event);
         map_remove(&program->names, record->tid);
+        if (program->reader_tid == (int)record->tid)
+            program->reader_tid = program->pid;
     } else if (record->kind != RECORD_MAPPINGS && *record->name) {
         take_name(programs, program, record);
     }

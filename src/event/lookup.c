@@ -91,6 +91,9 @@ static bool is_unit_of(const char *pmu, const char *family) {
 
 static bool pmu_matches(const char *pmu, const char *word) {
     uint32_t type;
+    /* In kprobe/config1=N/, the kernel would take N for an address of ours. */
+    if (text_ends_with(pmu, "probe"))
+        return false;
     if (pmu_type(word, &type))
         return text_equal(pmu, word);
     return fnmatch(word, pmu, 0) == 0 || is_unit_of(pmu, word) ||
@@ -98,8 +101,7 @@ static bool pmu_matches(const char *pmu, const char *word) {
 }
 
 enum lookup lookup_pmu(const struct spelling *spelling, event_list *events, struct error *error) {
-    /* In kprobe/config1=N/, the kernel would take N for an address of ours. */
-    if (!spelling->has_terms || text_ends_with(spelling->base, "probe"))
+    if (!spelling->has_terms)
         return LOOKUP_ABSENT;
     size_t first = events->count;
     string_vec pmus = {0};

@@ -138,6 +138,8 @@ static void terms_follow_the_format(void **state) {
     check_refused(*state, "cpu/open-ended/", "needs a value for umask");
     check_refused(*state, "cpu/umask=0x100/", "does not fit in its 8 bits");
     check_refused(*state, "cs,cpu/umsk=1/", "did you mean umask?");
+    put(*state, "uprobe/type", "7");
+    check_refused(*state, "uprob?/config1=1/", "unknown PMU");
 }
 
 static void a_hybrid_cpu_has_an_event_for_each_type_of_core(void **state) {

@@ -10,7 +10,7 @@ typedef VEC(struct event) event_list;
 
 /* Adds the events of one -e argument. An unknown name is bad usage, and gets the nearest ones. */
 bool event_list_parse(event_list *events, const char *text, struct error *error);
-/* Puts a filter on the tracepoints that the last event_list_parse added. */
+/* Puts a filter on the tracepoints from `first` on; it fails if there is none. */
 bool event_list_filter(event_list *events, size_t first, const char *filter, struct error *error);
 /* Has every event, or CPU time if there is none, sample user code alone or else the kernel alone.
  */

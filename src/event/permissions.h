@@ -11,8 +11,8 @@ struct permissions {
     int paranoid;         /* kernel.perf_event_paranoid */
     bool filtered;        /* by seccomp */
     bool in_user_namespace;
-    uint64_t
-        capabilities; /* the effective ones; none in a user namespace, where they do not count */
+    /* The effective ones; none in a user namespace, where they do not count. */
+    uint64_t capabilities;
 };
 
 struct permissions permissions_read(void);

@@ -33,7 +33,7 @@ struct site_mode {
     bool inherit, on_exec, running;
 };
 
-/* `site` must be zeroed but for its place. */
+/* `site` must be zeroed but for its place and its owner. */
 void site_begin(struct site *site, size_t event_count);
 /* Opens the event at `index`, in its group; false with errno set. */
 bool site_open_counter(struct site *site, const event_list *events, size_t index,

@@ -14,9 +14,8 @@ static bool is_running(const struct proc_info *info, bool whole_process) {
 }
 
 static void add_once(struct target *target, int_vec *ids, const struct proc_info *info) {
-    vec_each (id, ids)
-        if (*id == info->pid)
-            return;
+    if (id_list_has(ids, info->pid))
+        return;
     vec_push(ids, info->pid);
     vec_push(&target->starts, info->start_ticks);
 }

@@ -38,6 +38,13 @@ struct task_id {
 };
 typedef VEC(struct task_id) task_list;
 
+static inline bool id_list_has(const int_vec *ids, int wanted) {
+    vec_each (id, ids)
+        if (*id == wanted)
+            return true;
+    return false;
+}
+
 /* With nothing requested, the target is the command; without one, that is bad usage. */
 bool target_resolve(struct target *target, const struct target_request *request, bool has_command,
                     struct error *error);

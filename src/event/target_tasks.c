@@ -63,13 +63,6 @@ static void keep_those_in_cgroup(const char *folder, task_list *tasks, size_t fi
     vec_free(&tids);
 }
 
-static bool has_id(const int_vec *ids, int wanted) {
-    vec_each (id, ids)
-        if (*id == wanted)
-            return true;
-    return false;
-}
-
 void target_list_tasks(const struct target *target, task_list *tasks) {
     size_t first = tasks->count;
     int_vec pids = {0};
@@ -79,7 +72,7 @@ void target_list_tasks(const struct target *target, task_list *tasks) {
         keep_those_in_cgroup(target->cgroup, tasks, first);
     vec_each (tid, &target->tids) {
         int pid = proc_process_of(*tid);
-        if (pid && !has_id(&pids, pid))
+        if (pid && !id_list_has(&pids, pid))
             vec_push(tasks, (struct task_id){pid, *tid});
     }
     vec_free(&pids);
@@ -98,7 +91,7 @@ static void describe_ids(struct buffer *text, const char *kind, const int_vec *i
 
 static bool descends_from_named(const struct target *target, int pid) {
     struct proc_info info;
-    return proc_read(pid, &info) && has_id(&target->pids, info.parent);
+    return proc_read(pid, &info) && id_list_has(&target->pids, info.parent);
 }
 
 static void describe_tasks(struct buffer *text, const struct target *target) {

@@ -79,9 +79,7 @@ static void stop(struct sampler *sampler) {
         unseen < NOTABLE_TIME || unseen < adviser->total / 100 * NOTABLE_PERCENT ||
         !remedy(adviser))
         return;
-    char *note = xasprintf("much CPU time went unseen: %s", remedy(adviser));
-    raw_emit_note(adviser->out, note);
-    free(note);
+    raw_emit_notef(adviser->out, "much CPU time went unseen: %s", remedy(adviser));
 }
 
 /* What callers read of a sampler may change as it runs. */

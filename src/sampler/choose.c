@@ -72,11 +72,9 @@ static void announce(const struct attempt *attempt, const struct choice *choice,
                      const struct sampler *sampler, struct buffer *failures) {
     if (!choice->drawbacks)
         return;
-    char *note = xasprintf("using the %s sampler (%" PRIu64 " Hz, %s)%s%s", choice->kind->name,
-                           real_rate(choice, sampler), choice->drawbacks,
-                           failures->count ? ", as better ones fail. " : "", buffer_text(failures));
-    raw_emit_note(attempt->sink, note);
-    free(note);
+    raw_emit_notef(attempt->sink, "using the %s sampler (%" PRIu64 " Hz, %s)%s%s",
+                   choice->kind->name, real_rate(choice, sampler), choice->drawbacks,
+                   failures->count ? ", as better ones fail. " : "", buffer_text(failures));
 }
 
 /* Tries a kind that adds to the next one. Where both fail, the next one's reason is enough. */
@@ -89,11 +87,10 @@ static struct sampler *try_with_extra(const struct attempt *attempt, const struc
         return sampler;
     sampler = try_kind(attempt, extra[1].kind, child, error);
     if (sampler && suits) {
-        char *note =
-            xasprintf("using the %s sampler (stacks of up to 64 KB), as a better one fails. %s: %s",
-                      sampler->kind->name, extra->kind->name, failure.message);
-        raw_emit_note(attempt->sink, note);
-        free(note);
+        raw_emit_notef(
+            attempt->sink,
+            "using the %s sampler (stacks of up to 64 KB), as a better one fails. %s: %s",
+            sampler->kind->name, extra->kind->name, failure.message);
     }
     return sampler;
 }
@@ -104,9 +101,10 @@ static struct sampler *try_choices(const struct attempt *attempt, struct buffer 
     for (const struct choice *choice = choices; choice < choices + COUNT_OF(choices); choice++) {
         if (wanted && !text_equal(wanted, choice->kind->name))
             continue;
-        struct sampler *sampler = !wanted && choice->kind->suits
-                                      ? try_with_extra(attempt, choice++, child, error)
-                                      : try_kind(attempt, choice->kind, child, error);
+        bool is_extra = !wanted && choice->kind->suits;
+        struct sampler *sampler = is_extra ? try_with_extra(attempt, choice, child, error)
+                                           : try_kind(attempt, choice->kind, child, error);
+        choice += is_extra; /* that has tried the next one too */
         if (sampler)
             announce(attempt, choice, sampler, failures);
         if (sampler || error->bad_usage)

@@ -1,5 +1,9 @@
 #include "sampler/raw_event.h"
 
+#include "base/units.h"
+
+#define BATCH_LIMIT (64 * MIB)
+
 /* Counts the room for what an event points to and, given a place, copies it there. */
 struct packer {
     uint8_t *place;
@@ -45,4 +49,39 @@ size_t raw_event_size(const struct raw_event *event) {
 void raw_event_copy(struct raw_event *copy, const struct raw_event *event) {
     *copy = *event;
     pack_parts(&(struct packer){(uint8_t *)copy, sizeof *copy}, event, copy);
+}
+
+void raw_emit_notef(struct raw_sink *sink, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *note = xvasprintf(format, arguments);
+    va_end(arguments);
+    raw_emit_note(sink, note);
+    free(note);
+}
+
+void raw_batch_add(struct raw_batch *batch, const struct raw_event *event) {
+    if (event->kind == RAW_SAMPLE && batch->size > BATCH_LIMIT) {
+        batch->lost++;
+        return;
+    }
+    size_t size = raw_event_size(event);
+    struct raw_event *copy = xmalloc(size);
+    raw_event_copy(copy, event);
+    vec_push(&batch->events, copy);
+    batch->size += size;
+}
+
+void raw_batch_emit(struct raw_batch *batch, struct raw_sink *sink) {
+    vec_each (event, &batch->events)
+        raw_emit(sink, *event);
+    raw_emit_tally(sink, 0, TALLY_LOST, batch->lost);
+    raw_batch_free(batch);
+}
+
+void raw_batch_free(struct raw_batch *batch) {
+    vec_each (event, &batch->events)
+        free(*event);
+    vec_free(&batch->events);
+    *batch = (struct raw_batch){0};
 }

@@ -2,6 +2,7 @@
 #ifndef PERCH_SAMPLER_RAW_EVENT_H
 #define PERCH_SAMPLER_RAW_EVENT_H
 
+#include "base/vec.h"
 #include "unwind/walk.h"
 
 enum raw_kind {
@@ -38,8 +39,8 @@ struct raw_sample {
     uint64_t completes;
     struct registers registers; /* of user code; `arch` is ARCH_UNKNOWN if the thread has none */
     struct stack_copy stack;
-    struct stack_copy
-        interrupted_stack; /* by a handler, if `stack` is a signal stack; often none */
+    /* If `stack` is a signal stack, the one that the handler interrupted; often none. */
+    struct stack_copy interrupted_stack;
     struct address_chain kernel_chain;
     struct address_chain user_chain; /* by frame pointers; the stack, if there is no copy of it */
     const uint8_t *payload;
@@ -93,6 +94,7 @@ struct raw_sink {
 
 /* The memory that a copy of the event and of all that it points to takes. */
 size_t raw_event_size(const struct raw_event *event);
+/* `copy` has that much room. */
 void raw_event_copy(struct raw_event *copy, const struct raw_event *event);
 
 static inline void raw_emit(struct raw_sink *sink, const struct raw_event *event) {
@@ -109,5 +111,21 @@ static inline void raw_emit_tally(struct raw_sink *sink, uint32_t event, enum ta
 static inline void raw_emit_note(struct raw_sink *sink, const char *text) {
     raw_emit(sink, &(struct raw_event){.kind = RAW_NOTE, .text = text});
 }
+
+PRINTF_LIKE(2, 3) void raw_emit_notef(struct raw_sink *sink, const char *format, ...);
+
+/* Copies of events on their way from a sampler's own thread to the one that may emit them. A zeroed
+ * batch is empty. The caller does the locking. */
+struct raw_batch {
+    VEC(struct raw_event *) events;
+    size_t size;
+    uint64_t lost;
+};
+
+/* A full batch drops samples, and nothing else. */
+void raw_batch_add(struct raw_batch *batch, const struct raw_event *event);
+/* Emits the events and the count of those dropped, and frees them. */
+void raw_batch_emit(struct raw_batch *batch, struct raw_sink *sink);
+void raw_batch_free(struct raw_batch *batch);
 
 #endif

@@ -8,9 +8,8 @@
 #include "os/child.h"
 #include "sampler/raw_event.h"
 
-enum {
-    DEFAULT_FREQUENCY = 997
-}; /* a prime, so that it keeps no step with a program's own timers */
+/* A prime, so that it keeps no step with a program's own timers. */
+enum { DEFAULT_FREQUENCY = 997 };
 
 struct sampling_request {
     const char *sampler; /* a kind's name, or NULL for the best that works */

@@ -102,9 +102,12 @@ static int reap(struct perch_helper *helper) {
 
 static int fail_as_told(int channel) {
     char text[PERCH_MESSAGE_SIZE] = "";
-    size_t length = 0;
-    for (ssize_t size = 1; size > 0 && length<sizeof text - 1; length += size> 0 ? size : 0)
-        size = TEMP_FAILURE_RETRY(read(channel, text + length, sizeof text - 1 - length));
+    for (size_t length = 0; length < sizeof text - 1;) {
+        ssize_t size = TEMP_FAILURE_RETRY(read(channel, text + length, sizeof text - 1 - length));
+        if (size <= 0)
+            break;
+        length += (size_t)size;
+    }
     text[strcspn(text, "\n")] = '\0';
     const char *message = strncmp(text, "perch: ", 7) == 0 ? text + 7 : text;
     return perch_fail(EIO, "%s", *message ? message : "the recorder did not start");

@@ -26,13 +26,6 @@ static void enable(struct sampler *sampler, bool on) {
     sampler->interval = on ? 2 * self->clock.event.period : 0;
 }
 
-static bool has_id(const int_vec *ids, int wanted) {
-    vec_each (id, ids)
-        if (*id == wanted)
-            return true;
-    return false;
-}
-
 /* A main thread that has ended cannot be traced, so any thread will do. */
 static bool may_trace_process(const task_list *tasks, int pid, struct error *error) {
     struct proc_info info;
@@ -52,9 +45,10 @@ static bool attach_tasks(struct ptrace_sampler *self, struct error *error) {
     vec_each (tid, &target->tids)
         allowed = allowed && tracee_try(*tid, error);
     vec_each (task, &tasks)
-        tracer_add(self->tracer,
-                   (struct task_id){task->pid, has_id(&target->tids, task->tid) ? task->tid : 0},
-                   false);
+        tracer_add(
+            self->tracer,
+            (struct task_id){task->pid, id_list_has(&target->tids, task->tid) ? task->tid : 0},
+            false);
     vec_free(&tasks);
     return allowed;
 }

@@ -114,11 +114,10 @@ bool stops_collect(struct stops *stops, bool wait) {
 static void count_refusal(struct stops *stops, struct watched_thread *thread) {
     if (++thread->stops.refusals < NOTABLE_REFUSALS || stops->told_refusal)
         return;
-    char *note = xasprintf("%s (%d) was missed: it has another tracer, or privileges that perch "
-                           "lacks",
-                           thread->status.name, thread->files.pid);
-    raw_emit_note(stops->census.sink, note);
-    free(note);
+    raw_emit_notef(stops->census.sink,
+                   "%s (%d) was missed: it has another tracer, or privileges that perch "
+                   "lacks",
+                   thread->status.name, thread->files.pid);
     stops->told_refusal = true;
 }
 

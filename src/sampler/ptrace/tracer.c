@@ -12,7 +12,6 @@
 /* Children are followed while paused too, at leisure. */
 #define PAUSED_INTERVAL (200 * MILLISECOND)
 #define RELEASE_PATIENCE (200 * MILLISECOND)
-#define OUTBOX_LIMIT (64 * MIB)
 #define NUDGE_SIGNAL SIGURG
 
 enum { WALL_DELAY_TICKS = 8 };
@@ -28,11 +27,7 @@ struct tracer {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     bool enabled, switched, stopping;
-    struct outbox {
-        VEC(struct raw_event *) events;
-        size_t size;
-        uint64_t lost;
-    } outbox;
+    struct raw_batch outbox;
 };
 
 static bool is_measurement(const struct raw_event *event) {
@@ -41,19 +36,10 @@ static bool is_measurement(const struct raw_event *event) {
 
 static void post(struct raw_sink *sink, const struct raw_event *event) {
     struct tracer *tracer = CONTAINER_OF(sink, struct tracer, sink);
-    size_t size = raw_event_size(event);
-    struct raw_event *copy = xmalloc(size);
-    raw_event_copy(copy, event);
     pthread_mutex_lock(&tracer->lock);
-    bool is_lost = event->kind == RAW_SAMPLE && tracer->outbox.size > OUTBOX_LIMIT;
-    tracer->outbox.lost += is_lost;
-    if (!is_lost && (tracer->enabled || !is_measurement(event))) {
-        vec_push(&tracer->outbox.events, copy);
-        tracer->outbox.size += size;
-        copy = NULL;
-    }
+    if (tracer->enabled || !is_measurement(event))
+        raw_batch_add(&tracer->outbox, event);
     pthread_mutex_unlock(&tracer->lock);
-    free(copy);
 }
 
 static void take_orders(struct tracer *tracer) {
@@ -168,15 +154,10 @@ uint64_t tracer_drain(struct tracer *tracer, struct raw_sink *sink) {
     uint64_t now = clock_monotonic();
     nudge_if_late(tracer);
     pthread_mutex_lock(&tracer->lock);
-    struct outbox outbox = tracer->outbox;
-    tracer->outbox = (struct outbox){0};
+    struct raw_batch outbox = tracer->outbox;
+    tracer->outbox = (struct raw_batch){0};
     pthread_mutex_unlock(&tracer->lock);
-    vec_each (event, &outbox.events) {
-        raw_emit(sink, *event);
-        free(*event);
-    }
-    vec_free(&outbox.events);
-    raw_emit_tally(sink, 0, TALLY_LOST, outbox.lost);
+    raw_batch_emit(&outbox, sink);
     const struct census *census = &tracer->stops.census;
     return now - (census->wall ? WALL_DELAY_TICKS * census->interval : MILLISECOND);
 }
@@ -198,9 +179,7 @@ void tracer_free(struct tracer *tracer) {
     if (!tracer)
         return;
     tracer_stop(tracer);
-    vec_each (event, &tracer->outbox.events)
-        free(*event);
-    vec_free(&tracer->outbox.events);
+    raw_batch_free(&tracer->outbox);
     stops_free(&tracer->stops);
     pthread_cond_destroy(&tracer->changed);
     pthread_mutex_destroy(&tracer->lock);

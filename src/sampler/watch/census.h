@@ -49,13 +49,13 @@ struct watched_thread {
     struct thread_stops stops;
 };
 
-/* Zeroed, with the first five fields set. */
+/* Zeroed but for the fields up to `visit`. */
 struct census {
     struct raw_sink *sink;
     uint64_t interval;   /* between looks */
     bool wall;           /* emit waits */
     bool finds_children; /* of the processes that it has */
-    bool tells_programs; /* emit forks, execs and mappings, which nobody else does */
+    bool tells_programs; /* emit execs and mappings, which nobody else does */
     /* Called for each thread that is examined, with the CPU time it has used since. May be NULL. */
     void (*visit)(struct census *census, struct watched_thread *thread, uint64_t used);
 

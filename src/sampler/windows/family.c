@@ -82,10 +82,8 @@ static bool add_thread(struct family *family, struct member *member, int tid) {
 }
 
 static void note_refusal(struct family *family, int id, const char *reason) {
-    char *note = xasprintf("left out: %s", reason);
-    raw_emit_note(family->looker->sink, note);
+    raw_emit_notef(family->looker->sink, "left out: %s", reason);
     map_put(&family->refused, (uint64_t)id, true);
-    free(note);
 }
 
 /* The system lists threads in the order that they began, so mostly only the end need be read. */

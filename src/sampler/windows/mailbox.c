@@ -2,24 +2,13 @@
 
 #include "base/units.h"
 
-#define LIMIT (64 * MIB)
 #define MUCH (4 * MIB)
 
-/* Only samples are ever dropped. */
 static void take(struct raw_sink *sink, const struct raw_event *event) {
     struct mailbox *mailbox = CONTAINER_OF(sink, struct mailbox, sink);
-    size_t size = raw_event_size(event);
-    struct raw_event *copy = xmalloc(size);
-    raw_event_copy(copy, event);
     AcquireSRWLockExclusive(&mailbox->lock);
-    if (event->kind == RAW_SAMPLE && mailbox->size > LIMIT) {
-        mailbox->lost++;
-        free(copy);
-    } else {
-        vec_push(&mailbox->events, copy);
-        mailbox->size += size;
-    }
-    if (mailbox->size > MUCH)
+    raw_batch_add(&mailbox->batch, event);
+    if (mailbox->batch.size > MUCH)
         SetEvent(mailbox->filling);
     ReleaseSRWLockExclusive(&mailbox->lock);
 }
@@ -37,25 +26,17 @@ void mailbox_publish(struct mailbox *mailbox, uint64_t watermark) {
 
 uint64_t mailbox_drain(struct mailbox *mailbox, struct raw_sink *sink) {
     AcquireSRWLockExclusive(&mailbox->lock);
-    raw_event_vec events = mailbox->events;
-    uint64_t watermark = mailbox->watermark, lost = mailbox->lost;
-    if (mailbox->size > MUCH)
+    struct raw_batch batch = mailbox->batch;
+    uint64_t watermark = mailbox->watermark;
+    if (batch.size > MUCH)
         ResetEvent(mailbox->filling);
-    mailbox->events = (raw_event_vec){0};
-    mailbox->size = mailbox->lost = 0;
+    mailbox->batch = (struct raw_batch){0};
     ReleaseSRWLockExclusive(&mailbox->lock);
-    vec_each (event, &events) {
-        raw_emit(sink, *event);
-        free(*event);
-    }
-    vec_free(&events);
-    raw_emit_tally(sink, 0, TALLY_LOST, lost);
+    raw_batch_emit(&batch, sink);
     return watermark;
 }
 
 void mailbox_close(struct mailbox *mailbox) {
-    vec_each (event, &mailbox->events)
-        free(*event);
-    vec_free(&mailbox->events);
+    raw_batch_free(&mailbox->batch);
     handle_close(mailbox->filling);
 }

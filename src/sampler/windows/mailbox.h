@@ -5,14 +5,11 @@
 #include "os/windows/win32.h"
 #include "sampler/raw_event.h"
 
-typedef VEC(struct raw_event *) raw_event_vec;
-
 struct mailbox {
     struct raw_sink sink;
     SRWLOCK lock;
-    raw_event_vec events;
-    size_t size;
-    uint64_t watermark, lost;
+    struct raw_batch batch;
+    uint64_t watermark;
     HANDLE filling; /* signalled while much is waiting */
 };
 

@@ -145,11 +145,10 @@ static void tell_of_slowness(const struct suspend_sampler *sampler) {
     uint64_t planned = sampler->time_enabled / sampler->period;
     if (planned < NOTABLE_ROUNDS || sampler->rounds >= planned / 2)
         return;
-    char *note = xasprintf("the threads were looked at only %" PRIu64
-                           " times a second; samples weigh more to make up for it",
-                           sampler->rounds * SECOND / sampler->time_enabled);
-    raw_emit_note(sampler->sink, note);
-    free(note);
+    raw_emit_notef(sampler->sink,
+                   "the threads were looked at only %" PRIu64
+                   " times a second; samples weigh more to make up for it",
+                   sampler->rounds * SECOND / sampler->time_enabled);
 }
 
 static void stop(struct sampler *base) {

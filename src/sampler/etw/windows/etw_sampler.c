@@ -32,19 +32,12 @@ static void list_aliases(etw_alias_vec *aliases) {
         vec_push(aliases, (struct etw_alias){xstrdup("/SystemRoot"), utf8_path(path)});
 }
 
-static bool has_id(const int_vec *ids, int wanted) {
-    vec_each (id, ids)
-        if (*id == wanted)
-            return true;
-    return false;
-}
-
 static void follow_tasks(struct etw_decoder *decoder, const struct target *target) {
     task_list tasks = {0};
     target_list_tasks(target, &tasks);
     vec_each (task, &tasks)
         etw_decoder_follow(decoder, (uint32_t)task->pid,
-                           has_id(&target->tids, task->tid) ? (uint32_t)task->tid : 0);
+                           id_list_has(&target->tids, task->tid) ? (uint32_t)task->tid : 0);
     vec_free(&tasks);
 }
 
@@ -54,9 +47,7 @@ static void enable(struct sampler *sampler, bool on) {
 
 static void note_other_rate(struct etw_sampler *self, struct profile_event *event) {
     unsigned rate = (unsigned)((SECOND + event->period / 2) / event->period);
-    char *note = xasprintf("the rate is %u Hz, which is what Windows allows", rate);
-    raw_emit_note(self->sink, note);
-    free(note);
+    raw_emit_notef(self->sink, "the rate is %u Hz, which is what Windows allows", rate);
     if (event->frequency)
         event->frequency = rate;
 }

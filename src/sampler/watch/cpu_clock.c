@@ -116,7 +116,8 @@ static uint64_t time_used(const struct cpu_clock *clock) {
     vec_each (pid, &target->pids)
         vec_push(&pids, *pid);
     vec_each (tid, &target->tids)
-        sum += time_of_thread(*tid);
+        if (!id_list_has(&target->pids, proc_process_of(*tid)))
+            sum += time_of_thread(*tid);
     sum += time_of_processes(&pids, target->inherit);
     vec_free(&pids);
     return sum;

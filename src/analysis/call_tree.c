@@ -2,9 +2,16 @@
 
 #include "analysis/stack_walk.h"
 
+/* What the tree needs of a label. The labels themselves are too large for the cache. */
+struct call {
+    uint32_t symbol : 31;
+    uint32_t inlined : 1;
+};
+
 struct growth {
     struct call_tree *tree;
     unsigned flags;
+    struct call *calls;        /* for each label */
     struct map later_children; /* by parent and symbol; most nodes have just a first */
     u32_vec path;
 };
@@ -29,19 +36,28 @@ static uint32_t child_of(struct growth *growth, uint32_t parent, uint32_t symbol
     return fresh;
 }
 
-static void enter(void *context, uint32_t id, const struct cell *cell) {
+static struct call *calls_of_labels(const struct analysis *analysis, bool by_name) {
+    struct call *calls = xcalloc(analysis->names.labels.count, sizeof *calls);
+    for (uint32_t id = 0; id < analysis->names.labels.count; id++) {
+        const struct label *label = analysis_label(analysis, id);
+        calls[id] = (struct call){by_name ? analysis_symbol(analysis, label->symbol)->namesake
+                                          : label->symbol,
+                                  label->inlined};
+    }
+    return calls;
+}
+
+static void enter(void *context, uint32_t label, const struct cell *cell) {
     struct growth *growth = context;
     struct call_tree *tree = growth->tree;
-    const struct label *label = analysis_label(tree->analysis, id);
-    uint32_t symbol = growth->flags & TREE_BY_NAME
-                          ? analysis_symbol(tree->analysis, label->symbol)->namesake
-                          : label->symbol;
+    struct call call = growth->calls[label];
     uint32_t node = vec_last(&growth->path);
-    if (node && growth->flags & TREE_FOLD_RECURSION && tree->nodes.items[node].symbol == symbol)
-        tree->nodes.items[node].recursive |= !label->inlined;
+    if (node && growth->flags & TREE_FOLD_RECURSION &&
+        tree->nodes.items[node].symbol == call.symbol)
+        tree->nodes.items[node].recursive |= !call.inlined;
     else
-        node = child_of(growth, node, symbol);
-    tree->nodes.items[node].inlined &= label->inlined;
+        node = child_of(growth, node, call.symbol);
+    tree->nodes.items[node].inlined &= call.inlined;
     vec_push(&growth->path, node);
 }
 
@@ -95,12 +111,13 @@ struct call_tree call_tree_build(const struct analysis *analysis, const cell_vec
                                  unsigned flags) {
     static const struct stack_visitor visitor = {enter, leave, arrive};
     struct call_tree tree = {analysis};
-    struct growth growth = {&tree, flags};
+    struct growth growth = {&tree, flags, calls_of_labels(analysis, flags & TREE_BY_NAME)};
     vec_reserve(&tree.nodes, 2 * analysis->profile->stacks.count); /* free until it is used */
     vec_resize(&tree.nodes, 1);
     vec_resize(&tree.self_costs, 1);
     vec_push(&growth.path, 0);
     walk_stacks(analysis, cells, NULL, &visitor, &growth);
+    free(growth.calls);
     map_free(&growth.later_children);
     vec_free(&growth.path);
 

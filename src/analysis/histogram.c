@@ -1,24 +1,38 @@
 #include "analysis/histogram.h"
 
+#include "analysis/prefetch.h"
 #include "analysis/stack_walk.h"
 #include "base/text.h"
 
 #include <inttypes.h>
 
-/* The row of a combination of frame keys, within the group being walked. */
+/* The row of a combination of frame keys, within the group being walked. With `label_slot`, it is
+ * all that entering a frame reads, as rows and labels are too large for the cache. */
 struct slot {
     uint32_t group, row;
-    uint32_t depth; /* how often it is on the current path */
+    bool is_open; /* it is on the current path */
+    bool inlined; /* as its row is */
+};
+
+struct label_slot {
+    uint32_t slot : 31; /* 0 until needed */
+    uint32_t inlined : 1;
+};
+
+struct step {
+    uint32_t slot;
+    bool is_outermost;  /* of its slot's frames on the path */
+    struct cost before; /* the running sum when it was entered */
 };
 
 struct counting {
     struct histogram *histogram;
     const cell_vec *cells;
-    uint32_t *groups;      /* for each cell */
-    uint32_t *label_slots; /* for each label; 0 until needed */
+    uint32_t *groups;               /* for each cell */
+    struct label_slot *label_slots; /* for each label */
     struct intern_table slot_keys;
     VEC(struct slot) slots;
-    u32_vec path;        /* of slots */
+    VEC(struct step) path;
     struct cost running; /* of the cells so far */
 };
 
@@ -69,41 +83,52 @@ static uint32_t slot_of(struct counting *counting, uint32_t id) {
     return slot;
 }
 
-/* A row's total is what the running sum gains while its outermost frame is open. */
+static uint32_t add_row(struct histogram *histogram, uint32_t label, const struct cell *cell) {
+    vec_push(&histogram->rows,
+             (struct row){.label = label,
+                          .thread = cell->thread,
+                          .cpu = cell->cpu,
+                          .state = cell->state,
+                          .inlined = true,
+                          .has_symbol = sort_keys_have(&histogram->keys, SORT_SYMBOL)});
+    return (uint32_t)histogram->rows.count - 1;
+}
+
 static void enter(void *context, uint32_t label, const struct cell *cell) {
     struct counting *counting = context;
     struct histogram *histogram = counting->histogram;
-    if (!counting->label_slots[label])
-        counting->label_slots[label] = slot_of(counting, label);
-    struct slot *slot = &counting->slots.items[counting->label_slots[label]];
+    struct label_slot *known = &counting->label_slots[label];
+    if (!known->slot)
+        *known = (struct label_slot){slot_of(counting, label),
+                                     analysis_label(histogram->analysis, label)->inlined};
+    struct slot *slot = &counting->slots.items[known->slot];
     uint32_t group = counting->groups[cell - counting->cells->items];
-    if (slot->group != group) {
-        *slot = (struct slot){group, (uint32_t)histogram->rows.count};
-        vec_push(&histogram->rows,
-                 (struct row){.label = label,
-                              .thread = cell->thread,
-                              .cpu = cell->cpu,
-                              .state = cell->state,
-                              .inlined = true,
-                              .has_symbol = sort_keys_have(&histogram->keys, SORT_SYMBOL)});
-    }
+    if (slot->group != group)
+        *slot = (struct slot){group, add_row(histogram, label, cell), .inlined = true};
     struct row *row = &histogram->rows.items[slot->row];
-    row->inlined &= analysis_label(histogram->analysis, label)->inlined;
-    if (slot->depth++ == 0)
-        cost_subtract(&row->total, &counting->running);
-    vec_push(&counting->path, counting->label_slots[label]);
+    if (slot->inlined && !known->inlined)
+        slot->inlined = row->inlined = false;
+    PREFETCH(&row->total);
+    vec_push(&counting->path, (struct step){known->slot, !slot->is_open, counting->running});
+    slot->is_open = true;
 }
 
+/* A row's total is what the running sum gains while its outermost frame is open. */
 static void leave(void *context) {
     struct counting *counting = context;
-    struct slot *slot = &counting->slots.items[counting->path.items[--counting->path.count]];
-    if (--slot->depth == 0)
-        cost_add(&counting->histogram->rows.items[slot->row].total, &counting->running);
+    const struct step *step = &counting->path.items[--counting->path.count];
+    if (!step->is_outermost)
+        return;
+    struct slot *slot = &counting->slots.items[step->slot];
+    struct cost *total = &counting->histogram->rows.items[slot->row].total;
+    cost_subtract(total, &step->before);
+    cost_add(total, &counting->running);
+    slot->is_open = false;
 }
 
 static void arrive(void *context, const struct cell *cell) {
     struct counting *counting = context;
-    uint32_t row = counting->slots.items[vec_last(&counting->path)].row;
+    uint32_t row = counting->slots.items[vec_last(&counting->path).slot].row;
     cost_add(&counting->histogram->rows.items[row].self, &cell->cost);
     cost_add(&counting->running, &cell->cost);
 }

@@ -1,31 +1,33 @@
 #include "analysis/selection.h"
 
 #include "analysis/filter.h"
+#include "analysis/prefetch.h"
 
 #include <math.h>
 
 struct gathered_cell {
     struct cell cell;
-    uint32_t event;
+    uint32_t group;
+    uint16_t event; /* a profile has a few thousand at most */
     bool kept;
 };
 
-/* A large profile's cells do not fit the cache. Costs are added in batches, so that the waits for
- * their memory overlap. */
-enum { BATCH_SIZE = 64 };
-
-struct addition {
-    uint64_t key;
-    uint32_t cell;
-    struct gathered_cell value;
+/* Most samples are plain: one period of user time. To count them costs far less than to find their
+ * cells. A stack's counter serves the first group that has one, and is small, for the cache. */
+struct plain_counter {
+    uint8_t group; /* 0 while it is free */
+    uint8_t count;
 };
 
-/* Most samples are one period of the first event's user time, and it costs far less to count them.
- * A stack's first goes the usual way, and makes its cell. */
-struct plain_counts {
-    /* By stack. NULL if more than the stack sets cells apart. */
-    uint8_t *recent; /* 0 until it has a cell, then one more than the count; small, for the cache */
-    uint64_t *earlier;
+/* The group that a thread's last sample had. */
+struct known_group {
+    uint64_t kind_and_cpu;
+    uint32_t group;
+};
+
+struct addition {
+    struct gathered_cell value;
+    uint32_t cell;
 };
 
 struct gathering {
@@ -33,131 +35,173 @@ struct gathering {
     unsigned details;
     bool filtered;
     struct map places, groups;
-    struct map ids; /* by group and stack */
+    struct known_group *known_groups; /* by thread */
+    struct plain_counter *counters;   /* by stack */
+    struct map ids;                   /* by group and stack */
     VEC(struct gathered_cell) cells;
-    struct addition batch[BATCH_SIZE];
-    size_t batched;
-    struct plain_counts plain;
-    uint64_t kept_weight; /* of the current sample */
-    bool kept_any;
+    VEC(struct addition) additions; /* of the current batch */
+};
+
+/* What the filters keep of a sample. */
+struct kept_part {
+    uint64_t weight;
+    bool any;
 };
 
 /* A number above 0 for each distinct key. */
 static uint32_t number_of(struct map *numbers, uint64_t key) {
-    uint64_t number = map_get(numbers, key);
-    return (uint32_t)(number ? number : map_get_or_put(numbers, key, numbers->count + 1));
+    return (uint32_t)map_get_or_put(numbers, key, numbers->count + 1);
 }
 
 /* What sets a sample's cell apart, besides its stack. */
-static uint32_t group_of(struct gathering *gathering, const struct profile_sample *sample,
-                         bool kept) {
+static inline uint32_t group_of(struct gathering *gathering, const struct profile_sample *sample,
+                                bool kept) {
     uint32_t kind = (sample->event * STATE_COUNT + sample->state) * 2 + kept;
     if (!gathering->details)
-        return kind;
+        return kind + 1;
     uint32_t thread = kept && gathering->details & DETAIL_THREAD ? sample->thread : 0;
     uint32_t cpu = kept && gathering->details & DETAIL_CPU ? (uint32_t)sample->cpu : 0;
-    return number_of(&gathering->groups,
-                     map_pair(kind, number_of(&gathering->places, map_pair(thread, cpu))));
-}
-
-static void find_cell(struct gathering *gathering, struct addition *addition) {
-    uint64_t id = map_get(&gathering->ids, addition->key);
-    if (!id) {
-        vec_push(&gathering->cells, addition->value);
-        vec_last(&gathering->cells).cell.cost = (struct cost){0};
-        map_put(&gathering->ids, addition->key, id = gathering->cells.count);
+    struct known_group *known = &gathering->known_groups[sample->thread];
+    if (!known->group || known->kind_and_cpu != map_pair(kind, cpu)) {
+        uint32_t place = number_of(&gathering->places, map_pair(thread, cpu));
+        *known = (struct known_group){map_pair(kind, cpu),
+                                      number_of(&gathering->groups, map_pair(kind, place))};
     }
-    addition->cell = (uint32_t)id - 1;
-    const struct cost *cost = &gathering->cells.items[addition->cell].cell.cost;
-    __builtin_prefetch(&cost->weight);
-    __builtin_prefetch(&cost->variance);
+    return known->group;
 }
 
-static void add_batch(struct gathering *gathering) {
-    struct addition *batch = gathering->batch;
-    for (size_t i = 0; i < gathering->batched; i++)
-        find_cell(gathering, &batch[i]);
-    for (size_t i = 0; i < gathering->batched; i++)
-        cost_add(&gathering->cells.items[batch[i].cell].cell.cost, &batch[i].value.cell.cost);
-    gathering->batched = 0;
+static uint64_t key_of(const struct gathered_cell *gathered) {
+    return map_pair(gathered->group, gathered->cell.stack);
 }
 
-static inline void add_cost(struct gathering *gathering, const struct profile_sample *sample,
-                            bool kept, struct cost cost) {
-    uint64_t key = map_pair(group_of(gathering, sample, kept), sample->stack);
-    if (gathering->ids.count)
-        __builtin_prefetch(&gathering->ids.entries[map_home(&gathering->ids, key)]);
-    struct addition *addition = &gathering->batch[gathering->batched++];
-    addition->key = key;
-    addition->value = (struct gathered_cell){
-        {sample->stack, sample->thread, sample->cpu, sample->state, cost}, sample->event, kept};
-    if (gathering->batched == BATCH_SIZE)
-        add_batch(gathering);
+static void plan_addition(struct gathering *gathering, const struct profile_sample *sample,
+                          bool kept, struct cost cost) {
+    struct gathered_cell value = {{sample->stack, sample->thread, sample->cpu, sample->state, cost},
+                                  group_of(gathering, sample, kept),
+                                  (uint16_t)sample->event,
+                                  kept};
+    const struct map *ids = &gathering->ids;
+    if (ids->count) {
+        size_t home = map_home(ids, key_of(&value));
+        PREFETCH_SPAN(&ids->entries[home], &ids->entries[(home + 3) & (ids->capacity - 1)]);
+    }
+    vec_push(&gathering->additions, (struct addition){value});
+}
+
+static uint32_t cell_for(struct gathering *gathering, const struct gathered_cell *value) {
+    size_t id = map_get_or_put(&gathering->ids, key_of(value), gathering->cells.count + 1) - 1;
+    if (id == gathering->cells.count) {
+        vec_push(&gathering->cells, *value);
+        vec_last(&gathering->cells).cell.cost = (struct cost){0};
+    }
+    return (uint32_t)id;
+}
+
+static void make_additions(struct gathering *gathering) {
+    vec_each (addition, &gathering->additions) {
+        addition->cell = cell_for(gathering, &addition->value);
+        PREFETCH(&gathering->cells.items[addition->cell].cell.cost);
+    }
+    vec_each (addition, &gathering->additions)
+        cost_add(&gathering->cells.items[addition->cell].cell.cost, &addition->value.cell.cost);
+    gathering->additions.count = 0;
+}
+
+static bool is_plain(const struct profile_event *events, const struct profile_sample *sample) {
+    return sample->weight == events[sample->event].period && sample->observations == 1 &&
+           !sample->exact && sample->mode == MODE_USER;
+}
+
+static struct cost plain_cost(uint64_t period, uint64_t count) {
+    uint64_t weight = count * period;
+    return (struct cost){weight, count, .sampled = weight,
+                         .variance = (double)weight * (double)period};
+}
+
+/* The sample that takes a counter is not counted, as it has to make its cell. */
+static inline void gather_plain(struct gathering *gathering, const struct profile_sample *sample,
+                                bool kept) {
+    struct plain_counter *counter = &gathering->counters[sample->stack];
+    uint32_t group = group_of(gathering, sample, kept);
+    uint64_t count = 1;
+    if (counter->group == group) {
+        if (++counter->count)
+            return;
+        count = UINT8_MAX + 1;
+    } else if (!counter->group && group <= UINT8_MAX) {
+        counter->group = (uint8_t)group;
+    }
+    plan_addition(gathering, sample, kept, plain_cost(sample->weight, count));
+}
+
+static void empty_counters(struct gathering *gathering) {
+    vec_each (gathered, &gathering->cells) {
+        struct plain_counter counter = gathering->counters[gathered->cell.stack];
+        uint64_t period = gathering->analysis->profile->events.items[gathered->event].period;
+        struct cost cost = plain_cost(period, counter.group == gathered->group ? counter.count : 0);
+        cost_add(&gathered->cell.cost, &cost);
+    }
 }
 
 static void note_kept_piece(void *context, const struct profile_sample *piece) {
+    struct kept_part *part = context;
+    part->weight += piece->weight;
+    part->any = true;
+}
+
+static struct kept_part kept_part_of(const struct analysis *analysis,
+                                     const struct profile_sample *sample) {
+    struct kept_part part = {0};
+    filter_sample(analysis, sample, note_kept_piece, &part);
+    return part;
+}
+
+/* For a wait of which the filters keep only some. */
+static void gather_split(struct gathering *gathering, const struct profile_sample *sample,
+                         uint64_t kept_weight) {
+    struct profile_sample piece = *sample;
+    piece.weight = kept_weight;
+    struct cost kept = cost_of_sample(&piece), rest = cost_of_sample(sample);
+    cost_subtract(&rest, &kept);
+    plan_addition(gathering, sample, true, kept);
+    plan_addition(gathering, sample, false, rest);
+}
+
+/* A large profile's counters and cells do not fit the cache. Cells are looked up only at the end of
+ * a batch, so that the waits for their memory overlap. */
+static void gather_batch(void *context, const struct profile_sample *samples, size_t count) {
     struct gathering *gathering = context;
-    gathering->kept_weight += piece->weight;
-    gathering->kept_any = true;
-}
-
-static void gather_filtered(struct gathering *gathering, const struct profile_sample *sample) {
-    struct cost rest = cost_of_sample(sample);
-    gathering->kept_weight = 0;
-    gathering->kept_any = false;
-    filter_sample(gathering->analysis, sample, note_kept_piece, gathering);
-    if (gathering->kept_any) {
-        struct profile_sample piece = *sample;
-        piece.weight = gathering->kept_weight;
-        struct cost kept = cost_of_sample(&piece);
-        add_cost(gathering, sample, true, kept);
-        cost_subtract(&rest, &kept);
+    const struct profile_event *events = gathering->analysis->profile->events.items;
+    for (size_t i = 0; i < MIN_OF(count, (size_t)PREFETCH_DISTANCE); i++)
+        __builtin_prefetch(&gathering->counters[samples[i].stack]);
+    for (size_t i = 0; i < count; i++) {
+        const struct profile_sample *sample = &samples[i];
+        if (i + PREFETCH_DISTANCE < count)
+            __builtin_prefetch(&gathering->counters[sample[PREFETCH_DISTANCE].stack]);
+        struct kept_part part = gathering->filtered ? kept_part_of(gathering->analysis, sample)
+                                                    : (struct kept_part){sample->weight, true};
+        if (part.any && part.weight != sample->weight)
+            gather_split(gathering, sample, part.weight);
+        else if (is_plain(events, sample))
+            gather_plain(gathering, sample, part.any);
+        else
+            plan_addition(gathering, sample, part.any, cost_of_sample(sample));
     }
-    if (rest.weight || rest.observations)
-        add_cost(gathering, sample, false, rest);
+    make_additions(gathering);
 }
 
-static bool is_plain(const struct gathering *gathering, const struct profile_sample *sample) {
-    return sample->weight == gathering->analysis->profile->events.items[0].period &&
-           !sample->event && sample->observations == 1 && !sample->exact &&
-           sample->mode == MODE_USER && sample->state == STATE_RUNNING;
-}
-
-static bool count_plain(struct plain_counts *plain, uint32_t stack) {
-    uint8_t recent = plain->recent[stack];
-    if (recent == UINT8_MAX) {
-        plain->earlier[stack] += recent - 1;
-        recent = 1;
-    }
-    plain->recent[stack] = recent + 1;
-    return recent;
-}
-
-static void add_plain_counts(struct gathering *gathering) {
-    struct plain_counts *plain = &gathering->plain;
-    vec_each (gathered, &gathering->cells) {
-        struct cell *cell = &gathered->cell;
-        if (gathered->event || cell->state != STATE_RUNNING || !plain->recent[cell->stack])
-            continue;
-        uint64_t period = gathering->analysis->profile->events.items[0].period;
-        uint64_t count = plain->earlier[cell->stack] + plain->recent[cell->stack] - 1;
-        uint64_t weight = count * period;
-        cost_add(&cell->cost, &(struct cost){weight, count, .sampled = weight,
-                                             .variance = (double)weight * (double)period});
-    }
-    free(plain->recent);
-    free(plain->earlier);
-}
-
-static void gather_sample(void *context, const struct profile_sample *sample) {
-    struct gathering *gathering = context;
-    if (gathering->plain.recent && is_plain(gathering, sample) &&
-        count_plain(&gathering->plain, sample->stack))
-        return;
-    if (gathering->filtered)
-        gather_filtered(gathering, sample);
-    else
-        add_cost(gathering, sample, true, cost_of_sample(sample));
+static void gather_cells(struct gathering *gathering) {
+    struct profile *profile = gathering->analysis->profile;
+    gathering->known_groups = xcalloc(profile->threads.count, sizeof *gathering->known_groups);
+    gathering->counters = xcalloc(profile->stacks.count, sizeof *gathering->counters);
+    profile_scan_batches(profile, gather_batch, gathering);
+    empty_counters(gathering);
+    free(gathering->known_groups);
+    free(gathering->counters);
+    vec_free(&gathering->additions);
+    map_free(&gathering->ids);
+    map_free(&gathering->places);
+    map_free(&gathering->groups);
 }
 
 static bool has_doubts(const struct profile *profile) {
@@ -206,17 +250,7 @@ void selections_gather(const struct analysis *analysis, unsigned details,
     struct profile *profile = analysis->profile;
     struct gathering gathering = {analysis, details | details_of_roots(&analysis->settings->by),
                                   settings_filter_samples(analysis->settings)};
-    if (!gathering.details && !gathering.filtered) {
-        gathering.plain.recent = xcalloc(profile->stacks.count, sizeof(uint8_t));
-        gathering.plain.earlier = xcalloc(profile->stacks.count, sizeof(uint64_t));
-    }
-    profile_scan(profile, gather_sample, &gathering);
-    add_batch(&gathering);
-    if (gathering.plain.recent)
-        add_plain_counts(&gathering);
-    map_free(&gathering.ids);
-    map_free(&gathering.places);
-    map_free(&gathering.groups);
+    gather_cells(&gathering);
 
     struct selection *all = xcalloc(profile->events.count + 1, sizeof *all);
     bool doubts = has_doubts(profile);

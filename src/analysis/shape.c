@@ -1,6 +1,7 @@
 #include "analysis/shape.h"
 
 #include "analysis/pattern.h"
+#include "analysis/prefetch.h"
 #include "base/text.h"
 
 /* The patterns that a symbol or a stack matches. The low bits are those of `focus`. */
@@ -134,6 +135,11 @@ static void shape_stacks(struct shaping *shaping, uint32_t no_stack, uint32_t al
     shape->stacks[0].leaf = all_hidden;
     for (uint32_t id = 1; id < count; id++) {
         const struct profile_stack *stack = &shaping->profile->stacks.items[id];
+        const struct profile_stack *later =
+            stack + MIN_OF((size_t)PREFETCH_DISTANCE, count - 1 - id);
+        PREFETCH(&claims[later->callers]);
+        PREFETCH(&marks[later->callers]);
+        PREFETCH(&shaping->frames[later->frame]);
         const struct frame_facts *frame = &shaping->frames[stack->frame];
         bool wins = frame->claim && frame->claim >= claims[stack->callers];
         claims[id] = wins ? frame->claim : claims[stack->callers];

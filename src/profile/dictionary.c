@@ -50,11 +50,12 @@ static uint32_t choice(struct reading *reading, int column, uint32_t limit, uint
 static void *bytes(struct reading *reading, int column, uint64_t size, uint64_t limit) {
     size = table_check(&reading->table, size, limit + 1);
     const uint8_t *stored = cursor_bytes(&reading->table.columns[column], size);
+    reading->table.invalid |= reading->table.columns[column].failed;
     return arena_copy(&reading->profile->arena, stored, stored ? size : 0);
 }
 
 static bool row_is_good(const struct reading *reading) {
-    return !table_failed(&reading->table);
+    return !reading->table.invalid;
 }
 
 static struct profile_segment *segment(const struct reading *reading) {

@@ -87,6 +87,13 @@ typedef void sample_visitor(void *context, const struct profile_sample *sample);
  * their file, and add to `damage`. */
 void profile_scan(struct profile *profile, sample_visitor *visit, void *context);
 
+enum { SAMPLE_BATCH_LIMIT = 128 };
+
+typedef void batch_visitor(void *context, const struct profile_sample *samples, size_t count);
+
+/* The same, several samples at a time, for a visitor that would overlap its waits for memory. */
+void profile_scan_batches(struct profile *profile, batch_visitor *visit, void *context);
+
 /* How many samples `weight` and `observations` count as: a sample or a wait that stands for n
  * periods counts n. Sum first, then convert. */
 static inline double profile_event_samples(const struct profile_event *event, uint64_t weight,

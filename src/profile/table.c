@@ -62,9 +62,32 @@ bool table_next(struct cursor *body, struct table_reader *table) {
     return !body->failed;
 }
 
-bool table_failed(const struct table_reader *table) {
-    bool failed = table->invalid;
-    for (int i = 0; i < COLUMN_LIMIT; i++)
-        failed |= table->columns[i].failed;
-    return failed;
+/* Most columns hold only numbers of one byte. This takes eight at a time while they last. */
+static size_t take_small(struct cursor *column, uint64_t *values, size_t count) {
+    size_t got = 0;
+    for (; got + 8 <= count; got += 8) {
+        struct cursor rest = *column;
+        uint64_t bytes = cursor_u64(&rest);
+        if (rest.failed || bytes & UINT64_C(0x8080808080808080))
+            break;
+#pragma GCC unroll 8
+        for (size_t i = 0; i < 8; i++)
+            values[got + i] = bytes >> 8 * i & 0xff;
+        *column = rest;
+    }
+    return got;
+}
+
+size_t table_get_many(struct table_reader *table, int column, uint64_t *values, size_t count) {
+    struct cursor rest = table->columns[column]; /* a copy, which can stay in registers */
+    if (!table_has(table, column))
+        return count;
+    size_t got = take_small(&rest, values, count);
+    for (; got < count; got++) {
+        values[got] = cursor_uleb(&rest);
+        if (rest.failed)
+            break;
+    }
+    table->columns[column] = rest;
+    return got;
 }

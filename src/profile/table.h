@@ -33,17 +33,23 @@ struct table_reader {
     uint64_t id, rows;
     struct cursor columns[COLUMN_LIMIT];
     uint64_t previous[COLUMN_LIMIT];
-    bool invalid; /* for its user to set on a value that cannot be */
+    bool invalid; /* a column has run out, or its user met a value that cannot be */
 };
 
 /* Reads the next table of a chunk's body; false at its end, or if `body` failed. */
 bool table_next(struct cursor *body, struct table_reader *table);
-bool table_failed(const struct table_reader *table);
+/* Reads up to `count` values of a column, and says how many there were. A column that is absent
+ * leaves `values` as they are, so zero them once. */
+size_t table_get_many(struct table_reader *table, int column, uint64_t *values, size_t count);
+
+static inline bool table_has(const struct table_reader *table, int column) {
+    return table->columns[column].next;
+}
 
 /* A column that is absent holds zeros. One that has run out makes the table invalid. */
 static inline uint64_t table_get(struct table_reader *table, int column) {
     struct cursor *values = &table->columns[column];
-    if (!values->next)
+    if (!table_has(table, column))
         return 0;
     uint64_t value = cursor_uleb(values);
     if (values->failed)

@@ -204,7 +204,50 @@ static void every_combination_of_settings_adds_up(void **state) {
     }
 }
 
+/* Plain samples are counted in a byte, for one of the first 255 groups on each stack. */
+static void many_threads_and_many_samples_keep_their_counts(void **state) {
+    enum { THREADS = 300, ROUNDS = 520, SHARED_STACK_THREADS = 3 };
+    FILE *file = file_open_scratch(NULL);
+    require(file);
+    struct writer *writer = writer_new(file, 0, 0);
+    writer_add_event(writer, &(struct profile_event){"cpu-clock", UNIT_NANOSECONDS, 0, PERIOD});
+    writer_add_object(writer, &(struct profile_object){.name = "app"});
+    for (uint32_t round = 0; round < ROUNDS; round++) {
+        for (uint32_t tid = 0; tid < THREADS; tid++) {
+            uint32_t frame = writer_frame(writer, 0, tid / SHARED_STACK_THREADS, NULL);
+            struct profile_sample sample = {
+                .thread = writer_thread(writer, &(struct profile_thread){1, tid}),
+                .stack = writer_stack(writer, 0, frame),
+                .weight = PERIOD};
+            if (round >= tid)
+                writer_add_sample(writer, &sample);
+        }
+    }
+    require(writer_finish(writer, 0, NULL));
+    writer_free(writer);
+    struct profile *profile = profile_new();
+    require(profile_add(profile, file, "many", NULL));
+    struct analysis_settings settings = {0};
+    struct analysis *analysis = analysis_new(profile, &settings, NULL);
+    require(analysis);
+    selection_vec selections = {0};
+    selections_gather(analysis, DETAIL_THREAD, &selections);
+    require(selections.count == 1 && selections.items[0].cells.count == THREADS);
+    vec_each (cell, &selections.items[0].cells) {
+        uint64_t samples = ROUNDS - profile->threads.items[cell->thread].tid;
+        assert_int_equal(cell->cost.observations, samples);
+        assert_int_equal(cell->cost.weight, samples * PERIOD);
+        assert_int_equal((uint64_t)cell->cost.variance, samples * PERIOD * PERIOD);
+    }
+    selections_free(&selections);
+    analysis_free(analysis);
+    profile_free(profile);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(every_combination_of_settings_adds_up)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_combination_of_settings_adds_up),
+        cmocka_unit_test(many_threads_and_many_samples_keep_their_counts),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -203,6 +203,26 @@ static void chunks_of_a_later_version_are_skipped(void **state) {
     vec_free(&written);
 }
 
+static void a_senseless_sample_ends_the_file_just_where_it_stands(void **state) {
+    static const size_t places[] = {0, 1, SAMPLE_BATCH_LIMIT, 2 * SAMPLE_BATCH_LIMIT - 1};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        FILE *file = file_open_scratch(NULL);
+        struct writer *writer = writer_new(file, START, 0);
+        sample_vec written = {0};
+        uint64_t seed = 3;
+        define_world(writer);
+        write_random_samples(writer, &seed, (int)places[i], &written);
+        writer_add_sample(writer, &(struct profile_sample){.thread = 2});
+        write_random_samples(writer, &seed, 10, &written);
+        assert_true(writer_finish(writer, START, NULL));
+        writer_free(writer);
+        struct buffer bytes = take_bytes(file);
+        assert_int_equal(check_damaged(bytes.items, bytes.count, &written), places[i]);
+        vec_free(&bytes);
+        vec_free(&written);
+    }
+}
+
 static const char *name_of(const struct profile *profile, uint32_t frame, uint32_t place) {
     return profile->functions.items[profile->frames.items[frame].places[place].function].name;
 }
@@ -240,6 +260,7 @@ int main(void) {
         cmocka_unit_test(a_cut_or_a_flip_at_any_byte_is_noticed_and_keeps_what_came_before),
         cmocka_unit_test(lost_added_and_zeroed_bytes_anywhere_are_noticed),
         cmocka_unit_test(chunks_of_a_later_version_are_skipped),
+        cmocka_unit_test(a_senseless_sample_ends_the_file_just_where_it_stands),
         cmocka_unit_test(names_are_bound_late_and_the_last_one_holds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -25,16 +25,20 @@ struct shaping {
     struct frame_facts *frames;
 };
 
+/* A pasted name such as main.(*T).run is no regular expression, and still stands for itself. */
 static bool mark_matches(struct shaping *shaping, const char *expression, uint16_t mark,
                          struct error *error) {
     struct pattern *pattern = pattern_new(expression, error);
-    if (!pattern)
-        return false;
-    for (size_t i = 0; i < shaping->names->symbols.count; i++)
-        if (pattern_matches(pattern, shaping->names->symbols.items[i].name))
+    bool understood = pattern;
+    for (size_t i = 0; i < shaping->names->symbols.count; i++) {
+        const char *name = shaping->names->symbols.items[i].name;
+        if (pattern ? pattern_matches(pattern, name) : text_equal(expression, name)) {
             shaping->symbol_marks[i] |= mark;
+            understood = true;
+        }
+    }
     pattern_free(pattern);
-    return true;
+    return understood;
 }
 
 static bool mark_symbols(struct shaping *shaping, struct error *error) {

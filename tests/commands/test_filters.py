@@ -147,3 +147,10 @@ def test_short_waits_add_up_in_folded_stacks(perch):
     recording = save(perch, segment)
     assert recording.stacks().total == 30
     assert recording.stacks("--weight", "period").total == 30 * MS
+
+
+@pytest.mark.parametrize("name", ["main.(*T).run", "Map::operator[]"])
+def test_a_pasted_name_that_is_no_regular_expression_stands_for_itself(perch, name):
+    recording = save(perch, Segment().add(["main", name], 30).add("main other", 70))
+    assert recording.stacks("--focus", name).total == 30
+    assert recording.stacks("--ignore", name).total == 70

@@ -4,6 +4,8 @@
 #include "analysis/pattern.h"
 #include "base/text.h"
 
+#include <strings.h>
+
 static bool mark_exact(const struct analysis *analysis, const char *word, bool *marks) {
     bool found = false;
     vec_each (label, &analysis->names.labels) {
@@ -61,10 +63,16 @@ bool *lookup_symbols(const struct analysis *analysis, const char *word, struct e
     return NULL;
 }
 
+/* Windows spells some of its own as KERNEL32.DLL. */
+static bool is_library(const char *name) {
+    const char *ending = strrchr(name, '.');
+    return strstr(name, ".so.") ||
+           (ending && (text_equal(ending, ".so") || strcasecmp(ending, ".dll") == 0));
+}
+
 static bool is_program(const struct symbol *symbol) {
     const char *name = symbol->module;
-    return symbol->kind == SYMBOL_NATIVE && *name && *name != '[' && !strstr(name, ".so.") &&
-           !text_ends_with(name, ".so") && !text_ends_with(name, ".dll");
+    return symbol->kind == SYMBOL_NATIVE && *name && *name != '[' && !is_library(name);
 }
 
 const char *main_program(const struct analysis *analysis, const cell_vec *cells) {

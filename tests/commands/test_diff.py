@@ -93,6 +93,15 @@ def test_functions_match_across_rebuilds_and_renamed_programs(perch):
     assert "app-old is compared with app-new" in perch.run("diff", *sides).stdout
 
 
+def test_a_dll_in_capitals_is_not_the_program(perch):
+    def side(program):
+        stack = [Frame("BaseThreadInitThunk", "KERNEL32.DLL"), Frame("f", program)]
+        return save(perch, Segment().add(stack, 500).add(stack[:1], 5), name=f"{program}.data").path
+
+    compared = perch.run("diff", side("old.exe"), side("new.exe")).stdout
+    assert "old.exe is compared with new.exe" in compared
+
+
 def test_static_functions_of_one_name_stay_apart(perch):
     first, second = Frame("init", file="/a.c", start=0x100), Frame("init", file="/b.c", start=0x200)
     sides = run(perch, "a", {first: 300}), run(perch, "b", {first: 300, second: 200})

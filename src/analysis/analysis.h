@@ -14,8 +14,8 @@ struct thread_facts {
      * across renames and segments. They are the latest, so they have the final names. */
     uint32_t process, thread;
     uint32_t host; /* an id in `hosts` */
-    uint32_t host_label, process_label,
-        thread_label; /* where the settings ask for them as root frames */
+    /* Where the settings ask for root frames. */
+    uint32_t host_label, process_label, thread_label;
     bool kept;
 };
 

@@ -23,8 +23,8 @@ struct comparison {
     double duration[SIDE_COUNT]; /* of a run; 0 if unknown */
     bool knows_spread;
     bool of_shares; /* rows are in percent of their run */
-    double
-        speed_range; /* if rows are steadied: the fastest run's speed over the slowest's; else 0 */
+    /* If rows are steadied: the fastest run's speed over the slowest's; else 0. */
+    double speed_range;
     struct change total;
     double percent, percent_low, percent_high; /* by which the total grew; may be infinite */
     VEC(struct compared_row) rows;             /* significant ones first, then by size of change */

@@ -115,9 +115,9 @@ static void begin_sum(struct history *history, const struct interval *last) {
         vec_each (property, &segment->properties)
             vec_push(&profile->segments.items[0].properties, *property);
     vec_each (selection, &last->selections)
-        vec_push(
-            &history->selections,
-            (struct selection){&profile->events.items[selection->event - model->events.items]});
+        vec_push(&history->selections,
+                 (struct selection){&profile->events.items[selection->event - model->events.items],
+                                    .details = selection->details});
 }
 
 bool history_sum(struct history *history, struct error *error) {

@@ -41,11 +41,10 @@ static bool add_key(struct sort_keys *keys, const char *name, struct error *erro
     }
     /* perf's name for the order that rows always have. */
     return text_equal(name, "overhead") ||
-           error_usage(
-               error,
-               "unknown key '%s'; the keys are comm, pid, tid, cpu, state, host, dso, symbol, "
-               "srcfile, srcline and address",
-               name);
+           error_usage(error,
+                       "unknown key '%s'; the keys are comm, pid, tid, cpu, state, host, dso, "
+                       "symbol, srcfile, srcline and address",
+                       name);
 }
 
 bool sort_keys_parse(const char *list, struct sort_keys *keys, struct error *error) {

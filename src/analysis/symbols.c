@@ -9,8 +9,8 @@
 struct symbol_key {
     uint32_t name, module, kind;
     uint32_t binary; /* for code that only its address tells apart */
-    uint64_t
-        origin; /* among namesakes in one module: the address of the file's path, or the start */
+    /* Among namesakes in one module: the address of the file's path, or the start. */
+    uint64_t origin;
 };
 
 struct function_facts {

@@ -2,11 +2,12 @@
 
 #include "base/text.h"
 #include "os/clock.h"
+#include "os/file.h"
 #include "os/linux/witness.h"
+#include "os/wakeup.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -76,8 +77,7 @@ struct interrupts *interrupts_open(struct error *error) {
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &interrupts->on_child);
     sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN}, &interrupts->on_file_limit);
     getrlimit(RLIMIT_NOFILE, &interrupts->open_files);
-    rlim_t most = interrupts->open_files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most});
+    file_raise_open_limit();
     interrupts->fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
     if (interrupts->fd >= 0)
         return interrupts;
@@ -265,12 +265,10 @@ void child_wait(struct child *child) {
 
 enum child_news child_wait_until(struct child *child, struct interrupts *interrupts,
                                  uint64_t deadline) {
-    for (uint64_t now; !child_has_ended(child);) {
-        now = clock_monotonic();
-        if (deadline && now >= deadline)
+    while (!child_has_ended(child)) {
+        if (deadline && clock_monotonic() >= deadline)
             return CHILD_RUNS;
-        poll(&(struct pollfd){interrupts->fd, POLLIN}, 1,
-             deadline ? (int)((deadline - now) / MILLISECOND) + 1 : -1);
+        wait_for_any(&interrupts->fd, 1, deadline ? deadline : UINT64_MAX);
         if (interrupts_take(interrupts, child))
             return CHILD_INTERRUPTED;
     }

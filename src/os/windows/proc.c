@@ -151,6 +151,10 @@ char *proc_thread_name(int pid, int tid) {
     return name ? name : proc_read(pid, &process) ? xstrdup(process.name) : NULL;
 }
 
+char *proc_cgroup(int pid) {
+    return NULL;
+}
+
 static bool is_same_name(const char *a, const char *b) {
     wchar_t *first = wide_from_utf8(a), *second = wide_from_utf8(b);
     bool same = CompareStringOrdinal(first, -1, second, -1, true) == CSTR_EQUAL;
@@ -160,10 +164,6 @@ static bool is_same_name(const char *a, const char *b) {
 }
 
 /* For a name too long for proc_info, and for a whole path. */
-char *proc_cgroup(int pid) {
-    return NULL;
-}
-
 static bool runs_program(int pid, const char *name) {
     HANDLE process = OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, false, (DWORD)pid);
     char *path = process ? process_program(process) : NULL;

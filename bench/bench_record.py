@@ -51,17 +51,22 @@ def compared(
     return Row(measure, *figures, f"{goal}x" if goal else "", ratio >= goal if goal else None)
 
 
-def record_once(bench: Bench, figures: Figures, workload: str, recorder: Recorder) -> None:
-    cpu = bench.cost(recorder.command(WORKLOADS[workload])).own_cpu_seconds
-    figures.note("size", workload, recorder, recorder.bytes_a_sample(bench))
-    if recorder is PERF:
-        report = bench.cost(PERF_REPORT)
-        figures.note("report", workload, PERF, report.seconds)
-        cpu += report.cpu_seconds  # this is where perf unwinds and names
-    if recorder is OWN:
-        for _ in range(SHORT_ROUNDS):
-            figures.note("report", workload, OWN, bench.cost([PERCH, "report", "-g"]).seconds)
-    figures.note("cpu", workload, recorder, cpu)
+def record_round(
+    bench: Bench, figures: Figures, workload: str, command: Command, peers: list[Recorder]
+) -> None:
+    for recorder in (OWN, *peers):
+        cpu = bench.cost(recorder.command(command)).own_cpu_seconds
+        size = recorder.size(bench)
+        figures.note("samples", workload, recorder, size.samples)
+        figures.note("size", workload, recorder, size.bytes / size.samples)
+        if recorder is PERF:
+            report = bench.cost(PERF_REPORT)
+            figures.note("report", workload, PERF, report.seconds)
+            cpu += report.cpu_seconds  # this is where perf unwinds and names
+        if recorder is OWN and PERF in peers:
+            for _ in range(SHORT_ROUNDS):
+                figures.note("report", workload, OWN, bench.cost([PERCH, "report", "-g"]).seconds)
+        figures.note("cpu", workload, recorder, cpu)
 
 
 def add_uncached(bench: Bench) -> None:
@@ -81,24 +86,28 @@ def add_start_up(bench: Bench, peers: list[Recorder]) -> None:
         bench.add(compared("`record -- true`, start to end", pair, peer, milliseconds, goal))
 
 
-def run(bench: Bench) -> None:
-    obstacle = why_not_samply()
-    peers = [PERF] if obstacle else [PERF, SAMPLY]
+def add_recordings(bench: Bench, workloads: dict[str, Command], peers: list[Recorder]) -> None:
     figures = Figures()
-    for workload in WORKLOADS:
+    for workload, command in workloads.items():
         for _ in range(ROUNDS):
-            for recorder in (OWN, *peers):
-                record_once(bench, figures, workload, recorder)
+            record_round(bench, figures, workload, command, peers)
     measures: list[tuple[str, str, Callable[[float], str], dict[str, int | None]]] = [
         ("cpu", "Recorder's CPU time, naming included", milliseconds, {"perf": None, "samply": 2}),
         ("size", "Recording size, a sample", in_bytes, {"perf": 100, "samply": 1}),
         ("report", "`report -g`", milliseconds, {"perf": 20}),
+        ("samples", "Samples", "{:,.0f}".format, {"samply": None}),
     ]
     for measure, title, show, goals in measures:
         for peer in (peer for peer in peers if peer.name in goals):
-            for workload in WORKLOADS:
+            for workload in workloads:
                 pair = figures.pair(measure, workload, peer)
                 bench.add(compared(f"{title}: {workload}", pair, peer, show, goals[peer.name]))
+
+
+def run(bench: Bench) -> None:
+    obstacle = why_not_samply()
+    peers = [PERF] if obstacle else [PERF, SAMPLY]
+    add_recordings(bench, WORKLOADS, peers)
     add_start_up(bench, peers)
     add_uncached(bench)
     if obstacle:

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,35 +12,42 @@ from common import PERCH, Bench, Command
 
 RATE = 997
 PARANOID = Path("/proc/sys/kernel/perf_event_paranoid")
+PMUS = Path("/sys/bus/event_source/devices")
+
+
+@dataclass(frozen=True)
+class Size:
+    bytes: int  # with the names
+    samples: int
 
 
 @dataclass(frozen=True)
 class Recorder:
     name: str
     options: Command  # all that goes before the command
-    bytes_a_sample: Callable[[Bench], float]  # of its last recording, with its names
+    size: Callable[[Bench], Size]  # of its last recording
 
     def command(self, workload: Command) -> Command:
         return [*self.options, "--", *workload]
 
 
-def perch_size(bench: Bench) -> float:
+def perch_size(bench: Bench) -> Size:
     info = bench.info()
-    return float(info["bytes"] / info["observations"])
+    return Size(info["bytes"], info["observations"])
 
 
-def perf_size(bench: Bench) -> float:
+def perf_size(bench: Bench) -> Size:
     samples = bench.output(["perf", "script", "-G", "-F", "tid"]).count("\n")
-    return (bench.folder / "perf.data").stat().st_size / samples
+    return Size((bench.folder / "perf.data").stat().st_size, samples)
 
 
-def samply_size(bench: Bench) -> float:
+def samply_size(bench: Bench) -> Size:
     """Its names are in a second file, which it does not compress."""
     profile = (bench.folder / "profile.json.gz").read_bytes()
     (names,) = bench.folder.glob("profile*.syms.json")
     threads = json.loads(gzip.decompress(profile))["threads"]
-    samples: int = sum(thread["samples"]["length"] for thread in threads)
-    return (len(profile) + len(gzip.compress(names.read_bytes(), 6))) / samples
+    samples = sum(thread["samples"]["length"] for thread in threads)
+    return Size(len(profile) + len(gzip.compress(names.read_bytes(), 6)), samples)
 
 
 OWN = Recorder("perch", [PERCH, "record", "-F", RATE], perch_size)
@@ -52,8 +60,13 @@ SAMPLY = Recorder(
 
 
 def why_not_samply() -> str | None:
-    """The setting is the whole machine's, so it is left to whoever runs the benchmark."""
+    """Above perf_event_paranoid 1, samply gives up if its cycles event fails for any reason.
+
+    The setting is the whole machine's, so it is left to whoever runs the benchmark.
+    """
     paranoid = int(PARANOID.read_text())
-    if paranoid > 1:
-        return f"perf_event_paranoid is {paranoid}"
+    if paranoid > 1 and not any(PMUS.glob("*/events/cpu[-_]cycles")):
+        return f"no PMU, and paranoid is {paranoid}"
+    if paranoid > 1 and os.geteuid() != 0:
+        return f"not root, and paranoid is {paranoid}"
     return None if shutil.which("samply") else "it is not on the PATH"

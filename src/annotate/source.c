@@ -56,9 +56,8 @@ static enum source_state judge(struct sources *sources, const struct source_requ
 /* Lines end as compilers have it: in LF, CR LF or CR. */
 static void split_lines(struct source *source, const struct buffer *contents) {
     const uint8_t *bytes = contents->items;
-    bool marked = contents->count >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0;
     vec_push(&source->line_starts, 0);
-    for (size_t i = marked ? 3 : 0; i < contents->count; i++) {
+    for (size_t i = utf8_mark_length(bytes, contents->count); i < contents->count; i++) {
         size_t column = source->text.count - vec_last(&source->line_starts);
         if (bytes[i] == '\n' || bytes[i] == '\r') {
             i += bytes[i] == '\r' && i + 1 < contents->count && bytes[i + 1] == '\n';

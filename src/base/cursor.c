@@ -10,6 +10,11 @@ struct cursor cursor_at(struct cursor cursor, uint64_t offset) {
     return cursor;
 }
 
+uint32_t cursor_u32_at(struct cursor cursor, uint64_t offset) {
+    cursor_bytes(&cursor, offset);
+    return cursor_u32(&cursor);
+}
+
 const char *cursor_string(struct cursor *cursor) {
     const uint8_t *end = cursor->left ? memchr(cursor->next, 0, cursor->left) : NULL;
     if (!end) {

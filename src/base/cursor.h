@@ -78,6 +78,8 @@ static inline uint64_t cursor_uleb(struct cursor *cursor) {
 struct cursor cursor_take(struct cursor *cursor, uint64_t size);
 /* A cursor over what lies `offset` bytes ahead; `cursor` stays where it is. */
 struct cursor cursor_at(struct cursor cursor, uint64_t offset);
+/* The number that lies `offset` bytes ahead; 0 if it is out of reach. */
+uint32_t cursor_u32_at(struct cursor cursor, uint64_t offset);
 /* A string that ends in a NUL; "" on failure. */
 const char *cursor_string(struct cursor *cursor);
 

@@ -76,6 +76,11 @@ const char *text_nearest(const char *word, const char *const *candidates, size_t
     return nearest;
 }
 
+size_t utf8_mark_length(const void *bytes, size_t size) {
+    static const uint8_t mark[] = {0xef, 0xbb, 0xbf};
+    return size >= sizeof mark && memcmp(bytes, mark, sizeof mark) == 0 ? sizeof mark : 0;
+}
+
 size_t utf8_decode(const char *text, uint32_t *code_point) {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
     const uint8_t *bytes = (const uint8_t *)text;

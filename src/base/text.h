@@ -33,6 +33,8 @@ size_t text_distance(const char *a, const char *b);
 /* The candidate that `word` is most likely a slip for, or NULL if none is near. */
 const char *text_nearest(const char *word, const char *const *candidates, size_t count);
 
+/* The length of the byte-order mark at `bytes`, which Windows puts before UTF-8 text; or 0. */
+size_t utf8_mark_length(const void *bytes, size_t size);
 /* The length of the valid UTF-8 character at `text`, with its code point; 0 for broken bytes. */
 size_t utf8_decode(const char *text, uint32_t *code_point);
 /* Appends `text` so that a terminal shows it and cannot be steered by it: control characters,

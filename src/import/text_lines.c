@@ -1,8 +1,7 @@
 #include "import/text_lines.h"
 
+#include "base/text.h"
 #include "os/file.h"
-
-#define UTF8_MARK "\xef\xbb\xbf"
 
 enum { END_OF_TEXT = -1, END_OF_DOS_TEXT = 0x1a, REPLACEMENT = 0xfffd };
 
@@ -66,9 +65,9 @@ static void append_utf16(struct buffer *line, uint32_t unit, uint32_t *high) {
 
 /* Files that were joined have a mark at the start of each. */
 static void drop_marks(struct buffer *line) {
-    const size_t size = sizeof UTF8_MARK - 1;
     size_t marks = 0;
-    while (line->count - marks >= size && !memcmp(line->items + marks, UTF8_MARK, size))
+    for (size_t size; marks < line->count &&
+                      (size = utf8_mark_length(line->items + marks, line->count - marks));)
         marks += size;
     vec_remove(line, 0, marks);
     if (line->count == 1 && line->items[0] == END_OF_DOS_TEXT)

@@ -70,9 +70,8 @@ void go_table_free(struct go_table *table) {
     free(table);
 }
 
-static uint32_t u32_at(struct cursor array, uint64_t index) {
-    struct cursor item = cursor_at(array, 4 * index);
-    return cursor_u32(&item);
+static uint32_t item_of(struct cursor array, uint64_t index) {
+    return cursor_u32_at(array, 4 * index);
 }
 
 static const char *string_at(struct cursor strings, uint32_t offset) {
@@ -89,16 +88,16 @@ static struct cursor record_tail(const struct go_table *table, const struct go_f
 bool go_table_find(const struct go_table *table, uint64_t address, struct go_function *function) {
     uint64_t offset = address - table->module.text;
     size_t next =
-        COUNT_WHILE(table->function_count + 1, i, u32_at(table->functions, 2 * i) <= offset);
+        COUNT_WHILE(table->function_count + 1, i, item_of(table->functions, 2 * i) <= offset);
     if (!next || next > table->function_count)
         return false;
-    function->start = table->module.text + u32_at(table->functions, 2 * next - 2);
-    function->end = table->module.text + u32_at(table->functions, 2 * next);
-    function->record = cursor_at(table->functions, u32_at(table->functions, 2 * next - 1));
-    function->name = string_at(table->names, u32_at(function->record, FIELD_NAME));
-    function->flags = u32_at(record_tail(table, function), 0) >> 8 & 0xff;
+    function->start = table->module.text + item_of(table->functions, 2 * next - 2);
+    function->end = table->module.text + item_of(table->functions, 2 * next);
+    function->record = cursor_at(table->functions, item_of(table->functions, 2 * next - 1));
+    function->name = string_at(table->names, item_of(function->record, FIELD_NAME));
+    function->flags = item_of(record_tail(table, function), 0) >> 8 & 0xff;
     /* C code that Go's own linker took in is listed, but not described. */
-    return *function->name && u32_at(function->record, FIELD_FRAME_SIZES);
+    return *function->name && item_of(function->record, FIELD_FRAME_SIZES);
 }
 
 /* A table of values is pairs of a change of value and the length of code that it holds for. -1 if
@@ -124,7 +123,7 @@ static int32_t value_at(const struct go_table *table, const struct go_function *
 
 static int32_t field_value_at(const struct go_table *table, const struct go_function *function,
                               enum record_field field, uint64_t address) {
-    return value_at(table, function, u32_at(function->record, field), address);
+    return value_at(table, function, item_of(function->record, field), address);
 }
 
 bool go_table_frame_size(const struct go_table *table, const struct go_function *function,
@@ -140,7 +139,7 @@ static struct profile_location line_at(const struct go_table *table,
     int32_t line = field_value_at(table, function, FIELD_LINES, address);
     if (file < 0 || line < 0)
         return (struct profile_location){.file = ""};
-    uint32_t name = u32_at(table->units, (uint64_t)u32_at(function->record, FIELD_UNIT) + file);
+    uint32_t name = item_of(table->units, (uint64_t)item_of(function->record, FIELD_UNIT) + file);
     return (struct profile_location){.file = string_at(table->files, name), .line = line};
 }
 
@@ -157,11 +156,11 @@ static bool is_name_start(const struct go_table *table, uint32_t offset) {
 static bool inlined_call_at(const struct go_table *table, const struct go_function *function,
                             uint64_t address, struct inlined_call *call) {
     struct cursor tail = record_tail(table, function);
-    uint64_t table_count = u32_at(function->record, FIELD_TABLE_COUNT);
-    if (table_count <= INLINING_TABLE || u32_at(tail, 0) >> 24 <= INLINING_DATA)
+    uint64_t table_count = item_of(function->record, FIELD_TABLE_COUNT);
+    if (table_count <= INLINING_TABLE || item_of(tail, 0) >> 24 <= INLINING_DATA)
         return false;
-    int32_t index = value_at(table, function, u32_at(tail, 1 + INLINING_TABLE), address);
-    uint32_t tree = u32_at(tail, 1 + table_count + INLINING_DATA), node[5];
+    int32_t index = value_at(table, function, item_of(tail, 1 + INLINING_TABLE), address);
+    uint32_t tree = item_of(tail, 1 + table_count + INLINING_DATA), node[5];
     size_t node_size = table->module.since_1_20 ? 16 : 20;
     if (index < 0 || tree == UINT32_MAX ||
         !binary_read(table->binary, table->module.function_data + tree + index * node_size, node,

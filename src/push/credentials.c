@@ -7,8 +7,6 @@
 
 #include <ctype.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 enum { SECRET_SIZE_LIMIT = 16384, TELLING_LENGTH = 6 };
 
 static char *header_for(const char *secret) {
@@ -22,8 +20,7 @@ static char *header_for(const char *secret) {
 }
 
 static bool parse(struct credentials *credentials, const char *text, struct error *error) {
-    if (text_starts_with(text, BYTE_ORDER_MARK))
-        text += strlen(BYTE_ORDER_MARK);
+    text += utf8_mark_length(text, strlen(text));
     text += strspn(text, " \t\r\n");
     size_t size = strlen(text);
     while (size && isspace((unsigned char)text[size - 1]))

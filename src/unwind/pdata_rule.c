@@ -5,12 +5,6 @@
 
 enum { WORD = 8, EPILOGUE_SIZE_LIMIT = 64, JUMP_LIMIT = 4, FRAME_SIZE_LIMIT = 1 << 30 };
 
-static uint8_t dwarf_number(uint8_t encoded) {
-    static const uint8_t first[] = {X86_64_RAX, X86_64_RCX, X86_64_RDX, X86_64_RBX,
-                                    X86_64_RSP, X86_64_RBP, X86_64_RSI, X86_64_RDI};
-    return encoded < COUNT_OF(first) ? first[encoded] : encoded;
-}
-
 struct pdata_rule pdata_leaf_rule(void) {
     return (struct pdata_rule){PDATA_CALL, .top = {X86_64_RSP}};
 }
@@ -26,7 +20,7 @@ static struct stack_slot slot_above(struct pdata_rule *rule, struct stack_slot s
 
 /* Of two saves of one register, the one that is undone last holds the caller's value. */
 static void save(struct pdata_rule *rule, uint8_t encoded, struct stack_slot slot) {
-    struct saved_register saved = {dwarf_number(encoded), slot};
+    struct saved_register saved = {x86_64_dwarf_number(encoded), slot};
     size_t i = 0;
     while (i < rule->saved_count && rule->saved[i].number != saved.number)
         i++;
@@ -44,7 +38,7 @@ static void pop(struct pdata_rule *rule, uint8_t encoded) {
 static struct stack_slot frame_base(const struct xdata *info, uint64_t progress,
                                     struct stack_slot sp, uint64_t *below) {
     struct cursor codes = xdata_codes(info);
-    struct stack_slot frame = {dwarf_number(info->frame_register), -info->frame_offset};
+    struct stack_slot frame = {x86_64_dwarf_number(info->frame_register), -info->frame_offset};
     uint64_t size = *below = 0;
     for (struct xdata_code code; info->frame_register && xdata_next(info, &codes, &code);) {
         bool is_done = code.offset <= progress;

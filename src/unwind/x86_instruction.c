@@ -1,5 +1,8 @@
 #include "unwind/x86_instruction.h"
 
+#include "base/alloc.h"
+#include "unwind/machine.h"
+
 enum { LONGEST = 15, REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };
 
 /* What follows each opcode.
@@ -133,6 +136,12 @@ static size_t immediate_size(char form, struct prefixes prefixes,
     default:
         return 0;
     }
+}
+
+uint8_t x86_64_dwarf_number(uint8_t encoded) {
+    static const uint8_t first[] = {X86_64_RAX, X86_64_RCX, X86_64_RDX, X86_64_RBX,
+                                    X86_64_RSP, X86_64_RBP, X86_64_RSI, X86_64_RDI};
+    return encoded < COUNT_OF(first) ? first[encoded] : encoded;
 }
 
 bool instruction_decode(struct cursor code, struct instruction *instruction) {

@@ -22,6 +22,8 @@ struct instruction {
     int64_t displacement, immediate;
 };
 
+/* The number that `struct registers` has for a register. */
+uint8_t x86_64_dwarf_number(uint8_t encoded);
 /* False if the bytes are no instruction that is known here. */
 bool instruction_decode(struct cursor code, struct instruction *instruction);
 

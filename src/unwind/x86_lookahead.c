@@ -243,11 +243,9 @@ enum sight lookahead_next(struct lookahead *ahead) {
 
 void lookahead_begin(struct lookahead *ahead, const struct walk *walk, struct cursor code,
                      uint64_t code_start) {
-    static const uint8_t dwarf_numbers[] = {X86_64_RAX, X86_64_RCX, X86_64_RDX, X86_64_RBX,
-                                            X86_64_RSP, X86_64_RBP, X86_64_RSI, X86_64_RDI};
     ahead->path = (struct path){walk->registers.pc};
     for (unsigned i = 0; i < GENERAL_REGISTERS; i++) {
-        unsigned number = i < COUNT_OF(dwarf_numbers) ? dwarf_numbers[i] : i;
+        unsigned number = x86_64_dwarf_number((uint8_t)i);
         if (registers_has(&walk->registers, number))
             set(ahead, i, value_of(walk->registers.values[number]));
     }

@@ -161,8 +161,8 @@ static ptrdiff_t range_list_offset(const struct split_unit *unit, Dwarf_Die *ent
     uint64_t value = entry_number(entry, DW_AT_ranges);
     if (dwarf_whatform(&attribute) != DW_FORM_rnglistx)
         return (ptrdiff_t)value;
-    struct cursor slot = cursor_at(unit->range_lists, RANGE_LISTS_HEADER_SIZE + 4 * value);
-    return RANGE_LISTS_HEADER_SIZE + cursor_u32(&slot);
+    return RANGE_LISTS_HEADER_SIZE +
+           cursor_u32_at(unit->range_lists, RANGE_LISTS_HEADER_SIZE + 4 * value);
 }
 
 /* Lists are relative to the skeleton's address, which libdw takes to be 0. In version 5 a list that

@@ -1,13 +1,8 @@
 #include "object/pe/symbols.h"
 
-static uint32_t u32_at(struct cursor fields, uint64_t offset) {
-    fields = cursor_at(fields, offset);
-    return cursor_u32(&fields);
-}
-
 /* Linkers put the tables and the names inside the directory, so one read gets them all. */
 static struct cursor table_in(struct cursor directory, uint32_t start, size_t field) {
-    return cursor_at(directory, (uint64_t)u32_at(directory, field) - start);
+    return cursor_at(directory, (uint64_t)cursor_u32_at(directory, field) - start);
 }
 
 /* An export without a name still ends the one before it. */
@@ -31,13 +26,13 @@ void pe_exports_read(const struct pe_file *file, struct symbol_table *table, str
     struct cursor names = table_in(directory, place.address, NAMES),
                   ordinals = table_in(directory, place.address, ORDINALS),
                   addresses = table_in(directory, place.address, ADDRESSES);
-    addresses = cursor_take(&addresses, 4 * (uint64_t)u32_at(directory, ADDRESS_COUNT));
-    for (uint32_t left = u32_at(directory, NAME_COUNT); left && names.left && ordinals.left;
+    addresses = cursor_take(&addresses, 4 * (uint64_t)cursor_u32_at(directory, ADDRESS_COUNT));
+    for (uint32_t left = cursor_u32_at(directory, NAME_COUNT); left && names.left && ordinals.left;
          left--) {
         struct cursor name = cursor_at(directory, (uint64_t)cursor_u32(&names) - place.address);
         /* The copy ends in a NUL, so that no name has to be measured. */
         if (name.left)
-            add(file, u32_at(addresses, 4 * (uint64_t)cursor_u16(&ordinals)),
+            add(file, cursor_u32_at(addresses, 4 * (uint64_t)cursor_u16(&ordinals)),
                 (const char *)name.next, table);
         else
             cursor_u16(&ordinals);

@@ -25,11 +25,6 @@ static struct cursor fetch(const struct pe_reader *reader, uint64_t offset, void
                                                     : (struct cursor){.failed = true};
 }
 
-static uint32_t u32_at(struct cursor fields, size_t offset) {
-    fields = cursor_at(fields, offset);
-    return cursor_u32(&fields);
-}
-
 static enum arch arch_of(uint16_t machine) {
     switch (machine) {
     case 0x8664:
@@ -48,11 +43,11 @@ static bool read_optional_header(struct pe_headers *headers, const struct pe_rea
     enum { ENTRY = 16, IMAGE_SIZE = 56, CHECKSUM = 64, RESERVES = 72 };
     uint8_t room[OPTIONAL_HEADER_LIMIT];
     struct cursor fields = fetch(reader, offset, room, MIN_OF(size, sizeof room));
-    uint16_t magic = (uint16_t)u32_at(fields, 0);
+    uint16_t magic = (uint16_t)cursor_u32_at(fields, 0);
     headers->word_size = magic == MAGIC_64 ? 8 : 4;
-    headers->entry = u32_at(fields, ENTRY);
-    headers->stamp.image_size = u32_at(fields, IMAGE_SIZE);
-    headers->stamp.checksum = u32_at(fields, CHECKSUM);
+    headers->entry = cursor_u32_at(fields, ENTRY);
+    headers->stamp.image_size = cursor_u32_at(fields, IMAGE_SIZE);
+    headers->stamp.checksum = cursor_u32_at(fields, CHECKSUM);
     cursor_bytes(&fields, RESERVES + 4 * headers->word_size + 4);
     uint32_t count = cursor_u32(&fields);
     for (size_t i = 0; i < count && i < PE_DIRECTORIES && fields.left >= 8; i++) {
@@ -64,11 +59,12 @@ static bool read_optional_header(struct pe_headers *headers, const struct pe_rea
 
 static struct pe_section section_from(struct cursor fields) {
     enum { SIZE = 8, ADDRESS = 12, FILE_SIZE = 16, FILE_OFFSET = 20, FLAGS = 36 };
-    uint32_t file_size = u32_at(fields, FILE_SIZE), address = u32_at(fields, ADDRESS);
-    uint32_t size = u32_at(fields, SIZE) ? u32_at(fields, SIZE) : file_size;
+    uint32_t file_size = cursor_u32_at(fields, FILE_SIZE), address = cursor_u32_at(fields, ADDRESS);
+    uint32_t size = cursor_u32_at(fields, SIZE) ? cursor_u32_at(fields, SIZE) : file_size;
     size = MIN_OF(size, UINT32_MAX - address);
-    return (struct pe_section){address, size, u32_at(fields, FILE_OFFSET), MIN_OF(file_size, size),
-                               u32_at(fields, FLAGS) & SECTION_EXECUTES};
+    return (struct pe_section){address, size, cursor_u32_at(fields, FILE_OFFSET),
+                               MIN_OF(file_size, size),
+                               cursor_u32_at(fields, FLAGS) & SECTION_EXECUTES};
 }
 
 static bool read_sections(struct pe_headers *headers, const struct pe_reader *reader,
@@ -111,10 +107,10 @@ static void read_codeview(struct pe_headers *headers, const struct pe_reader *re
         fetch_at(headers, reader, debug.address, room, MIN_OF(debug.size, sizeof room));
     while (entries.left >= DEBUG_ENTRY_SIZE && !headers->codeview.is_present) {
         struct cursor entry = cursor_take(&entries, DEBUG_ENTRY_SIZE);
-        if (u32_at(entry, TYPE) == DEBUG_CODEVIEW)
+        if (cursor_u32_at(entry, TYPE) == DEBUG_CODEVIEW)
             take_codeview(&headers->codeview,
-                          fetch_at(headers, reader, u32_at(entry, ADDRESS), record,
-                                   MIN_OF(u32_at(entry, SIZE), sizeof record)));
+                          fetch_at(headers, reader, cursor_u32_at(entry, ADDRESS), record,
+                                   MIN_OF(cursor_u32_at(entry, SIZE), sizeof record)));
     }
 }
 
@@ -139,8 +135,8 @@ bool pe_headers_read(struct pe_headers *headers, const struct pe_reader *reader)
     *headers = (struct pe_headers){0};
     uint8_t room[DOS_HEADER_SIZE];
     struct cursor dos = fetch(reader, 0, room, sizeof room);
-    if ((uint16_t)u32_at(dos, 0) != DOS_MAGIC ||
-        !read_file_header(headers, reader, u32_at(dos, DOS_HEADER_SIZE - 4))) {
+    if ((uint16_t)cursor_u32_at(dos, 0) != DOS_MAGIC ||
+        !read_file_header(headers, reader, cursor_u32_at(dos, DOS_HEADER_SIZE - 4))) {
         pe_headers_free(headers);
         return false;
     }

@@ -7,28 +7,23 @@ struct library {
     uint32_t name, slots, wishes;
 };
 
-/* Which 32-bit words of a directory's entries hold them. */
+/* The size of a directory's entries, and where they hold those. */
 static const struct entry_layout {
     int directory;
-    size_t words;
+    size_t size;
     struct library places;
-} layouts[] = {{PE_IMPORTS, 5, {3, 4, 0}}, {PE_DELAYED_IMPORTS, 8, {1, 3, 4}}};
-
-static uint32_t word_at(struct cursor entry, uint64_t index) {
-    entry = cursor_at(entry, 4 * index);
-    return cursor_u32(&entry);
-}
+} layouts[] = {{PE_IMPORTS, 20, {12, 16, 0}}, {PE_DELAYED_IMPORTS, 32, {4, 12, 16}}};
 
 static void find_last_before(const struct pe_file *file, const struct entry_layout *layout,
                              uint64_t slot, struct library *best) {
     struct buffer bytes = {0};
     struct cursor entries = pe_file_load(file, file->headers.directories[layout->directory].address,
-                                         4 * layout->words * LIBRARY_LIMIT, &bytes);
+                                         layout->size * LIBRARY_LIMIT, &bytes);
     for (;;) {
-        struct cursor entry = cursor_take(&entries, 4 * layout->words);
-        struct library library = {word_at(entry, layout->places.name),
-                                  word_at(entry, layout->places.slots),
-                                  word_at(entry, layout->places.wishes)};
+        struct cursor entry = cursor_take(&entries, layout->size);
+        struct library library = {cursor_u32_at(entry, layout->places.name),
+                                  cursor_u32_at(entry, layout->places.slots),
+                                  cursor_u32_at(entry, layout->places.wishes)};
         if (!library.name)
             break;
         if (library.slots <= slot && library.slots > best->slots)

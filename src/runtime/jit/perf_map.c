@@ -11,7 +11,6 @@
 
 #define LINE_LIMIT (64 * KIB)
 #define BAD_BYTES_LIMIT (64 * MIB)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLANKS " \t"
 
 /* What one look at the file found. */
@@ -43,8 +42,7 @@ static const char *parse_line(struct buffer *line, struct piece *piece) {
         return NULL;
     while (end > text && strchr(BLANKS, end[-1]))
         *--end = '\0';
-    if (text_starts_with(text, BYTE_ORDER_MARK))
-        text += strlen(BYTE_ORDER_MARK);
+    text += utf8_mark_length(text, strlen(text));
     return parse_number(&text, &piece->start) && parse_number(&text, &piece->size)
                ? text + strspn(text, BLANKS)
                : NULL;

@@ -43,11 +43,9 @@ static bool open_clocks(const struct channel *channel, struct perf_sampler *perf
 }
 
 static void give_up(struct cpu_clocks *clocks, struct perf_sampler *perf, int errnum) {
-    char *note =
-        xasprintf("processes shorter than a period go unseen, as no clock opens on whole CPUs: %s",
-                  strerror(errnum));
-    raw_emit_note(perf->sink, note);
-    free(note);
+    raw_emit_notef(perf->sink,
+                   "processes shorter than a period go unseen, as no clock opens on whole CPUs: %s",
+                   strerror(errnum));
     clocks->channel = NULL;
 }
 

@@ -193,6 +193,8 @@ static int run(struct lookahead *ahead, const struct instruction *op) {
         return write_operand(ahead, op, unknown);
     case 0x8d: /* lea */
         return set(ahead, op->reg, if_wide(op, address_of(ahead, op)));
+    case 0xc2: /* Microsoft's compiler writes "ret 0" */
+        return op->immediate ? DEAD_END : SIGHT_RETURN;
     case 0xc3:
         return SIGHT_RETURN;
     case 0xc9:

@@ -121,6 +121,17 @@ static void every_instruction_of_a_method_leads_to_its_caller(void **state) {
     }
 }
 
+static void a_path_does_not_run_on_past_a_return_with_an_operand(void **state) {
+    const uint64_t stack[] = {CALLER, JUNK};
+    struct walk walk = walk_at(CODE, STACK, CALLER_FP, stack, sizeof stack);
+    struct lookahead ahead;
+    lookahead_begin(&ahead, &walk, BYTES("\xc2\x00\x00\x5d\xc3"), CODE); /* ret 0; pop; ret */
+    assert_int_equal(lookahead_next(&ahead), SIGHT_RETURN);
+    assert_int_equal(ahead.path.registers[RSP].bits, STACK);
+    lookahead_begin(&ahead, &walk, BYTES("\xc2\x08\x00\x5d\xc3"), CODE);
+    assert_int_equal(lookahead_next(&ahead), SIGHT_NOTHING);
+}
+
 static void junk_code_comes_to_an_end(void **state) {
     uint8_t code[512];
     uint64_t stack[8] = {0}, random = 1;
@@ -143,6 +154,7 @@ int main(void) {
         cmocka_unit_test(a_reading_holds_until_the_vm_could_have_freed_it),
         cmocka_unit_test(instructions_have_their_lengths),
         cmocka_unit_test(every_instruction_of_a_method_leads_to_its_caller),
+        cmocka_unit_test(a_path_does_not_run_on_past_a_return_with_an_operand),
         cmocka_unit_test(junk_code_comes_to_an_end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -10,11 +10,24 @@
 
 enum { NOTABLE_REFUSALS = 25 };
 
+struct thread_stops {
+    struct watched_thread watched;
+    int64_t unsampled;       /* CPU time */
+    uint64_t system_sampled; /* how much of the thread's system time is accounted for */
+    uint64_t turns, sleeps;
+    unsigned refusals;
+    bool pending, sampled;
+};
+
+static struct thread_stops *stops_of(struct watched_thread *thread) {
+    return CONTAINER_OF(thread, struct thread_stops, watched);
+}
+
 /* A running thread's clock lags by up to a tick of the kernel's. One that was never sampled gets no
  * credit for that: it may be in an exec, which grants no privileges under a tracer. */
 static void visit(struct census *census, struct watched_thread *thread, uint64_t used) {
     struct stops *stops = CONTAINER_OF(census, struct stops, census);
-    struct thread_stops *own = &thread->stops;
+    struct thread_stops *own = stops_of(thread);
     bool runs = thread->status.state == 'R';
     int64_t interval = (int64_t)census->interval;
     own->unsampled =
@@ -28,16 +41,16 @@ static void visit(struct census *census, struct watched_thread *thread, uint64_t
 void stops_init(struct stops *stops, const struct cpu_clock *clock, uint64_t interval,
                 struct raw_sink *sink) {
     const struct sampling_request *request = clock->request;
-    *stops = (struct stops){
-        {sink, interval, request->wall, request->target->inherit, true, visit, .paused = true},
-        clock};
+    *stops = (struct stops){{sink, interval, request->wall, request->target->inherit, true,
+                             sizeof(struct thread_stops), visit, .paused = true},
+                            clock};
     sched_getaffinity(0, sizeof stops->allowed_cpus, &stops->allowed_cpus);
 }
 
 /* A thread that was still waiting for a CPU after a sleep stands where it slept, not where it
  * works. Each stop counts as one sleep, too. */
 static bool has_just_woken(struct watched_thread *thread, const struct raw_sample *sample) {
-    struct thread_stops *own = &thread->stops;
+    struct thread_stops *own = stops_of(thread);
     own->sleeps++;
     if (sample->mode != MODE_SYSTEM || thread->times.turns == own->turns)
         return false;
@@ -49,7 +62,7 @@ static bool has_just_woken(struct watched_thread *thread, const struct raw_sampl
 /* Stops favour system calls, where a thread notices them soonest and is most often preempted. The
  * kernel's own figure for system time has no such bias, so samples in calls may use up no more. */
 static int64_t system_time_left(struct watched_thread *thread) {
-    uint64_t used = thread->status.system_time, *sampled = &thread->stops.system_sampled;
+    uint64_t used = thread->status.system_time, *sampled = &stops_of(thread)->system_sampled;
     if (used > *sampled + SYSTEM_TIME_MEMORY)
         *sampled = used - SYSTEM_TIME_MEMORY;
     return (int64_t)(used - *sampled);
@@ -57,7 +70,7 @@ static int64_t system_time_left(struct watched_thread *thread) {
 
 static bool weigh(const struct stops *stops, struct watched_thread *thread,
                   struct raw_sample *sample) {
-    struct thread_stops *own = &thread->stops;
+    struct thread_stops *own = stops_of(thread);
     int64_t period = (int64_t)stops->clock->event.period, time = own->unsampled;
     if (sample->mode == MODE_SYSTEM) {
         time = MIN_OF(time, system_time_left(thread));
@@ -90,11 +103,11 @@ static bool read_sample(struct stops *stops, struct watched_thread *thread,
 static void take_stop(struct stops *stops, const struct tracee_stop *stop) {
     struct watched_thread *thread = map_get_pointer(&stops->census.threads, (uint64_t)stop->tid);
     struct raw_event event;
-    bool sampled = thread && thread->stops.pending && !stop->ended && !stops->census.paused &&
+    bool sampled = thread && stops_of(thread)->pending && !stop->ended && !stops->census.paused &&
                    read_sample(stops, thread, &event);
     tracee_release(stop);
     if (thread)
-        thread->stops.pending = false;
+        stops_of(thread)->pending = false;
     if (sampled && cpu_clock_admits(stops->clock, &event))
         wait_watch_emit_sample(&stops->census, &event);
 }
@@ -112,7 +125,7 @@ bool stops_collect(struct stops *stops, bool wait) {
 }
 
 static void count_refusal(struct stops *stops, struct watched_thread *thread) {
-    if (++thread->stops.refusals < NOTABLE_REFUSALS || stops->told_refusal)
+    if (++stops_of(thread)->refusals < NOTABLE_REFUSALS || stops->told_refusal)
         return;
     raw_emit_notef(stops->census.sink,
                    "%s (%d) was missed: it has another tracer, or privileges that perch "
@@ -123,16 +136,16 @@ static void count_refusal(struct stops *stops, struct watched_thread *thread) {
 
 static void interrupt(struct stops *stops, struct watched_thread *thread) {
     struct task_status status;
-    if (thread->stops.pending)
+    if (stops_of(thread)->pending)
         return;
     census_tell_code(&stops->census, thread);
     /* It may have gone to sleep meanwhile, and then is best left alone. */
     if (!task_read_status(&thread->files, &status) || status.state != 'R')
         return;
-    thread->stops.turns = thread->times.turns;
+    stops_of(thread)->turns = thread->times.turns;
     if (tracee_interrupt(thread->files.tid)) {
-        thread->stops.pending = stops->any_pending = true;
-        thread->stops.refusals = 0;
+        stops_of(thread)->pending = stops->any_pending = true;
+        stops_of(thread)->refusals = 0;
     } else if (errno == EPERM) {
         count_refusal(stops, thread);
     }

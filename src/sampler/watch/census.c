@@ -20,7 +20,7 @@ static struct raw_event event_about(enum raw_kind kind, int pid, int tid) {
 static void add_thread(struct census *census, struct watched_process *process, int tid, bool old) {
     if (map_get(&census->threads, (uint64_t)tid))
         return;
-    struct watched_thread *thread = xcalloc(1, sizeof *thread);
+    struct watched_thread *thread = xcalloc(1, MAX_OF(census->thread_size, sizeof *thread));
     *thread = (struct watched_thread){process, task_files_of(process->pid, tid), .fresh = old,
                                       .busy_until = UINT64_MAX, .busy_span = SHORTEST_BUSY_SPAN};
     vec_push(&process->threads, thread);

@@ -28,15 +28,6 @@ struct thread_waits {
     bool open;         /* the recorder is timing its wait */
 };
 
-/* See ptrace/stops.h. */
-struct thread_stops {
-    int64_t unsampled;       /* CPU time */
-    uint64_t system_sampled; /* how much of the thread's system time is accounted for */
-    uint64_t turns, sleeps;
-    unsigned refusals;
-    bool pending, sampled;
-};
-
 struct watched_thread {
     struct watched_process *process;
     struct task_files files;
@@ -46,7 +37,6 @@ struct watched_thread {
     bool gone;
     uint64_t busy_until, busy_span; /* until then it is examined at every look */
     struct thread_waits waits;
-    struct thread_stops stops;
 };
 
 /* Zeroed but for the fields up to `visit`. */
@@ -56,6 +46,7 @@ struct census {
     bool wall;           /* emit waits */
     bool finds_children; /* of the processes that it has */
     bool tells_programs; /* emit execs and mappings, which nobody else does */
+    size_t thread_size;  /* of the owner's struct that begins with a watched_thread; or 0 */
     /* Called for each thread that is examined, with the CPU time it has used since. May be NULL. */
     void (*visit)(struct census *census, struct watched_thread *thread, uint64_t used);
 

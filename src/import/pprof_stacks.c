@@ -5,9 +5,17 @@
 
 #include <inttypes.h>
 
+static bool is_kernel_module(const char *path) {
+    static const char *const endings[] = {".ko", ".ko.gz", ".ko.xz", ".ko.zst"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (text_ends_with(path, endings[i]))
+            return true;
+    return false;
+}
+
 static enum code_kind kind_of(const Pprof__Profile *profile, const Pprof__Mapping *mapping) {
     const char *path = mapping ? pprof_text(profile, mapping->path_text) : "";
-    if (text_starts_with(path, "[kernel") || text_ends_with(path, ".ko"))
+    if (text_starts_with(path, "[kernel") || is_kernel_module(path))
         return CODE_KERNEL;
     if (text_equal(path, "[unknown]") || text_equal(path, "[anon]"))
         return CODE_UNKNOWN;

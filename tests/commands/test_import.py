@@ -130,6 +130,15 @@ def test_an_exported_pprof_comes_back_the_same(perch):
     assert back.info()["truncated"] == 5
 
 
+@pytest.mark.parametrize("ending", ["ko", "ko.gz", "ko.xz", "ko.zst", "ko.so"])
+def test_a_pprof_knows_a_kernel_module_however_it_is_packed(perch, ending):
+    profile = message(
+        (1, message((1, 1), (2, 2))), (2, message((1, 1), (2, 1))), (3, message((1, 1), (5, 4))),
+        (4, message((1, 1), (2, 1), (4, message((1, 1))))), (5, message((1, 1), (2, 3))),
+        *((6, text) for text in (b"", b"samples", b"count", b"work", f"/xfs.{ending}".encode())))
+    assert given(perch, profile).stacks().names() == {"work" if ending == "ko.so" else "work_[k]"}
+
+
 def test_a_pprof_location_without_name_or_address_borrows_no_name(perch):
     profile = message(
         (1, message((1, 1), (2, 2))),

@@ -10,9 +10,11 @@
 
 enum { DATA_PAGES = 16 };
 
-struct fork_record {
+/* Of a fork or an exit. */
+struct task_record {
     struct perf_event_header header;
     uint32_t pid, parent_pid, tid, parent_tid;
+    uint64_t time;
 };
 
 struct births {
@@ -75,8 +77,8 @@ int births_fd(const struct births *births) {
     return births->poller;
 }
 
-static struct fork_record read_record(const struct perf_event_mmap_page *ring, uint64_t position) {
-    struct fork_record record;
+static struct task_record read_record(const struct perf_event_mmap_page *ring, uint64_t position) {
+    struct task_record record;
     const uint8_t *data = (const uint8_t *)ring + ring->data_offset;
     for (size_t i = 0; i < sizeof record; i++)
         ((uint8_t *)&record)[i] = data[(position + i) % ring->data_size];
@@ -86,18 +88,26 @@ static struct fork_record read_record(const struct perf_event_mmap_page *ring, u
 static void drain(struct perf_event_mmap_page *ring, birth_list *news) {
     uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
     for (uint64_t tail = ring->data_tail; tail < head;) {
-        struct fork_record record = read_record(ring, tail);
-        if (record.header.type == PERF_RECORD_FORK)
-            vec_push(news,
-                     (struct birth){(int)record.parent_tid, {(int)record.pid, (int)record.tid}});
+        struct task_record record = read_record(ring, tail);
+        bool is_end = record.header.type == PERF_RECORD_EXIT;
+        if (is_end || record.header.type == PERF_RECORD_FORK)
+            vec_push(news, (struct birth){(int)record.parent_tid,
+                                          {(int)record.pid, (int)record.tid},
+                                          is_end,
+                                          record.time});
         tail += MAX_OF(record.header.size, sizeof record.header);
     }
     __atomic_store_n(&ring->data_tail, head, __ATOMIC_RELEASE);
 }
 
+static int by_time(const void *a, const void *b) {
+    return ORDER_OF(((const struct birth *)a)->time, ((const struct birth *)b)->time);
+}
+
 void births_take(struct births *births, birth_list *news) {
     vec_each (ring, &births->rings)
         drain(*ring, news);
+    vec_sort(news, by_time);
 }
 
 void births_close(struct births *births) {

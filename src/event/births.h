@@ -1,4 +1,5 @@
-/* News of the threads and processes that a target starts, for events that they cannot inherit. */
+/* News of the threads and processes that a target starts and ends, for events that they
+ * cannot inherit. */
 #ifndef PERCH_EVENT_BIRTHS_H
 #define PERCH_EVENT_BIRTHS_H
 
@@ -7,6 +8,8 @@
 struct birth {
     int parent_tid;
     struct task_id task;
+    bool is_end; /* the thread has not begun but ended */
+    uint64_t time;
 };
 typedef VEC(struct birth) birth_list;
 
@@ -16,7 +19,7 @@ struct births;
 struct births *births_open(const task_list *tasks, struct error *error);
 /* Readable when there is news. */
 int births_fd(const struct births *births);
-/* Adds the news since the last call. Never blocks. */
+/* Adds the news since the last call, in order of time. Never blocks. */
 void births_take(struct births *births, birth_list *news);
 /* Accepts NULL. */
 void births_close(struct births *births);

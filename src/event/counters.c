@@ -167,8 +167,10 @@ static bool open_on_tasks(struct counters *counters, struct error *error) {
         vec_push(&tasks, (struct task_id){target->pids.items[0], target->pids.items[0]});
     bool opened =
         tasks.count ? open_on_threads(counters, &tasks, error) : attach(counters, &tasks, error);
-    if (opened && target->inherit && has_probes(counters->events))
+    if (opened && target->inherit && has_probes(counters->events)) {
+        counters->closer = closer_new();
         opened = (counters->births = births_open(&tasks, error)) != NULL;
+    }
     vec_free(&tasks);
     return opened;
 }
@@ -223,6 +225,7 @@ static void add_probes(struct counters *counters, struct birth birth) {
     for (size_t i = 0; i < sites_for_thread(counters->target); i++) {
         struct site *site =
             add_site(counters, place_for_thread(counters->target, birth.task.tid, i), owner);
+        site->is_late = true;
         for (size_t index = 0; index < counters->events->count; index++)
             if (counters->events->items[index].probe)
                 site_open_counter(site, counters->events, index, counters->mode);
@@ -230,12 +233,38 @@ static void add_probes(struct counters *counters, struct birth birth) {
     counters->latecomers++;
 }
 
+/* A lasting site with the same owner and CPU. It has to be made if news of a parent was lost. */
+static size_t heir_of(struct counters *counters, size_t index) {
+    const struct site *sites = counters->sites.items, *site = &sites[index];
+    for (size_t i = 0; i < counters->sites.count; i++)
+        if (!sites[i].is_late && sites[i].owner == site->owner &&
+            sites[i].place.cpu == site->place.cpu)
+            return i;
+    add_site(counters, (struct event_place){0, site->place.cpu, -1}, site->owner);
+    return counters->sites.count - 1;
+}
+
+static void remove_probes(struct counters *counters, int tid) {
+    site_list *sites = &counters->sites;
+    for (size_t i = sites->count; i-- > 0;) {
+        if (!sites->items[i].is_late || sites->items[i].place.pid != tid)
+            continue;
+        size_t heir = heir_of(counters, i);
+        site_retire(&sites->items[i], &sites->items[heir], counters->events, counters->closer);
+        vec_remove(sites, i, 1);
+    }
+}
+
 void counters_follow(struct counters *counters) {
     birth_list news = {0};
     if (counters->births)
         births_take(counters->births, &news);
-    vec_each (birth, &news)
-        add_probes(counters, *birth);
+    vec_each (birth, &news) {
+        if (birth->is_end)
+            remove_probes(counters, birth->task.tid);
+        else
+            add_probes(counters, *birth);
+    }
     vec_free(&news);
 }
 
@@ -247,6 +276,7 @@ void counters_read(struct counters *counters) {
 void counters_close(struct counters *counters) {
     close_sites(&counters->sites);
     births_close(counters->births);
+    closer_free(counters->closer);
     free(counters->support);
     *counters = (struct counters){0};
 }

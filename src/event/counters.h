@@ -25,6 +25,7 @@ struct counters {
     size_t latecomers;      /* threads that got their probes only after they had begun */
     struct error forbidden; /* why nothing can be counted at all; else its message is empty */
     struct births *births;
+    struct closer *closer;
 };
 
 struct counters_request {
@@ -40,7 +41,7 @@ bool counters_open(struct counters *counters, event_list *events, const struct t
 void counters_switch(struct counters *counters, bool on);
 /* Readable when counters_follow has work to do; or -1. */
 int counters_fd(const struct counters *counters);
-/* Sets the probes on threads that have begun since. */
+/* Sets the probes on threads that have begun since, and closes those of threads that have ended. */
 void counters_follow(struct counters *counters);
 void counters_read(struct counters *counters);
 /* Accepts a zeroed struct. */

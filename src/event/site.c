@@ -112,6 +112,12 @@ static uint64_t time_present(const struct site *site, const struct reading *pres
     return time;
 }
 
+static void add_reading(struct reading *sum, struct reading more) {
+    sum->value += more.value;
+    sum->enabled += more.enabled;
+    sum->running += more.running;
+}
+
 void site_read(struct site *site, const event_list *events) {
     struct reading *presences = xcalloc(site->presences.count + 1, sizeof *presences);
     for (size_t i = 0; i < site->presences.count; i++)
@@ -120,14 +126,30 @@ void site_read(struct site *site, const event_list *events) {
         struct counter *counter = &site->counters.items[i];
         counter->before = counter->now;
         if (counter->fd < 0)
-            continue;
-        if (!read_counter(counter->fd, &counter->now)) /* pinned, and the PMU had no room */
+            counter->now = (struct reading){0};
+        else if (!read_counter(counter->fd, &counter->now)) /* pinned, and the PMU had no room */
             counter->now = (struct reading){.enabled = counter->before.enabled + 1};
         else if (is_confined(site, &events->items[i]))
             counter->now.enabled =
                 MAX_OF(time_present(site, presences, &events->items[i]), counter->now.running);
+        add_reading(&counter->now, counter->bequeathed);
     }
     free(presences);
+}
+
+void site_retire(struct site *site, struct site *heir, const event_list *events,
+                 struct closer *closer) {
+    site_read(site, events);
+    for (size_t i = 0; i < events->count; i++) {
+        struct counter *counter = &site->counters.items[i];
+        add_reading(&heir->counters.items[i].bequeathed, counter->now);
+        /* What earlier intervals have shown is no news in the heir's next. */
+        add_reading(&heir->counters.items[i].now, counter->before);
+        if (counter->fd >= 0)
+            closer_take(closer, counter->fd);
+        counter->fd = -1;
+    }
+    site_close(site);
 }
 
 void site_close(struct site *site) {

@@ -2,6 +2,7 @@
 #ifndef PERCH_EVENT_SITE_H
 #define PERCH_EVENT_SITE_H
 
+#include "event/closer.h"
 #include "event/event.h"
 
 /* As the kernel gives it. The times differ if the counter had to share the PMU with others. */
@@ -13,6 +14,7 @@ struct counter {
     int fd; /* or -1 */
     bool leads;
     struct reading now, before; /* at the last two reads */
+    struct reading bequeathed;  /* by sites that were retired; a part of every later read */
 };
 
 /* The kernel calls a thread's counter enabled even while the thread runs on a CPU where it cannot
@@ -27,6 +29,7 @@ struct site {
     char *name;                   /* that thread's, or NULL */
     VEC(struct counter) counters; /* one for each event */
     VEC(struct presence) presences;
+    bool is_late; /* it has only the probes, of a thread that began after the attach */
 };
 
 struct site_mode {
@@ -44,6 +47,9 @@ int site_group_fd(const struct site *site, const event_list *events, size_t inde
 bool site_open_presences(struct site *site, const event_list *events, struct site_mode mode);
 void site_switch(struct site *site, bool on);
 void site_read(struct site *site, const event_list *events);
+/* Closes a late site whose thread has ended. From its next read on, `heir` has the counts. */
+void site_retire(struct site *site, struct site *heir, const event_list *events,
+                 struct closer *closer);
 void site_close(struct site *site);
 
 #endif

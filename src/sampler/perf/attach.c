@@ -34,13 +34,13 @@ static bool is_wanted(const struct channel *channel, const struct cpu_rings *rin
 bool counter_connect(struct perf_sampler *self, int fd, uint32_t channel,
                      const struct cpu_rings *rings) {
     bool has_stacks = channel_takes_stacks(&self->channels.items[channel]);
-    uint64_t id;
     vec_push(&self->counters, (struct counter){fd, channel});
+    uint64_t *id = &vec_last(&self->counters).id;
     if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, has_stacks ? rings->samples.fd : rings->tasks.fd) !=
             0 ||
-        ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0)
+        ioctl(fd, PERF_EVENT_IOC_ID, id) != 0)
         return false;
-    map_put(&self->channel_by_id, id, (uint64_t)channel + 1);
+    map_put(&self->channel_by_id, *id, (uint64_t)channel + 1);
     return true;
 }
 
@@ -210,6 +210,7 @@ bool counters_attach(struct perf_sampler *self, struct error *error) {
     uint64_t before = clock_monotonic();
     enum target_kind kind = self->request->target->kind;
     task_list tasks = {0};
+    self->closer = self->has_probes ? closer_new() : NULL;
     bool attached = kind == TARGET_COMMAND
                         ? open_everywhere(self, (struct opening){{.pid = self->command_pid}}, error)
                     : kind == TARGET_TASKS ? attach_to_tasks(self, &tasks, error) &&
@@ -223,12 +224,44 @@ bool counters_attach(struct perf_sampler *self, struct error *error) {
     return attached;
 }
 
-void counters_add_probes(struct perf_sampler *self) {
-    vec_each (task, &self->new_tasks) {
-        struct error error = {0};
-        if (!open_on_task(self, task->tid, OPEN_PROBES, &error))
-            raw_emit_note(self->sink, error.message);
+void counter_add_reading(const struct counter *counter, struct channel_reading *sum) {
+    struct channel_reading reading = {0};
+    if (read(counter->fd, &reading, sizeof reading) > 0) {
+        sum->count += reading.count;
+        sum->lost += reading.lost;
     }
+}
+
+static void remove_probes(struct perf_sampler *self, int tid) {
+    size_t kept = 0;
+    vec_each (counter, &self->counters) {
+        if (!counter->late_tid || counter->late_tid != tid) {
+            self->counters.items[kept++] = *counter;
+            continue;
+        }
+        counter_add_reading(counter, &self->channels.items[counter->channel].retired);
+        vec_push(&self->retired_ids, counter->id);
+        closer_take(self->closer, counter->fd);
+    }
+    self->counters.count = kept;
+}
+
+static void add_probes(struct perf_sampler *self, int tid) {
+    struct error error = {0};
+    size_t first = self->counters.count;
+    if (!open_on_task(self, tid, OPEN_PROBES, &error))
+        raw_emit_note(self->sink, error.message);
+    for (size_t i = first; i < self->counters.count; i++)
+        self->counters.items[i].late_tid = tid;
+}
+
+/* Ends come first: nothing opens on a thread that has ended, and its tid may be a new one's. */
+void counters_update_probes(struct perf_sampler *self) {
+    vec_each (tid, &self->ended_tids)
+        remove_probes(self, (int)*tid);
+    self->ended_tids.count = 0;
+    vec_each (task, &self->new_tasks)
+        add_probes(self, task->tid);
     if (self->new_tasks.count && !self->probes_were_late) {
         raw_emit_note(self->sink,
                       "a new thread or process gets its probes a moment after it starts, so its "

@@ -46,6 +46,12 @@ static void forget_vacated(struct perf_sampler *self) {
     self->vacated.count = 0;
 }
 
+static void forget_retired(struct perf_sampler *self) {
+    vec_each (id, &self->retired_ids)
+        map_remove(&self->channel_by_id, *id);
+    self->retired_ids.count = 0;
+}
+
 static bool keep_sample(struct perf_sampler *self, struct channel *channel, uint64_t id,
                         struct raw_event *event) {
     /* A task that was being forked as the channel was switched off has it on all the same. */
@@ -127,6 +133,8 @@ static bool keep_event(struct perf_sampler *self, struct channel *channel, uint6
     case RAW_EXEC:
     case RAW_EXIT:
         vacate_tid(self, event->tid);
+        if (self->has_probes && event->kind == RAW_EXIT)
+            vec_push(&self->ended_tids, event->tid);
         return true;
     default:
         return true;
@@ -161,19 +169,11 @@ void drain_task_rings(struct perf_sampler *self) {
     }
 }
 
-struct reading {
-    uint64_t count, lost;
-};
-
-static struct reading read_channel(const struct perf_sampler *self, size_t channel) {
-    struct reading sum = {0};
-    vec_each (counter, &self->counters) {
-        struct reading one = {0};
-        if (counter->channel == channel && read(counter->fd, &one, sizeof one) > 0) {
-            sum.count += one.count;
-            sum.lost += one.lost;
-        }
-    }
+static struct channel_reading read_channel(const struct perf_sampler *self, size_t channel) {
+    struct channel_reading sum = self->channels.items[channel].retired;
+    vec_each (counter, &self->counters)
+        if (counter->channel == channel)
+            counter_add_reading(counter, &sum);
     return sum;
 }
 
@@ -187,7 +187,7 @@ static uint64_t total_of(const struct channel *channel, uint64_t count) {
 static void tell_counts(struct perf_sampler *self, bool final) {
     for (size_t i = 0; i < self->channels.count; i++) {
         struct channel *channel = &self->channels.items[i];
-        struct reading reading = read_channel(self, i);
+        struct channel_reading reading = read_channel(self, i);
         uint32_t event = event_of(self, channel);
         enum tally loss = channel_takes_stacks(channel) ? TALLY_LOST : TALLY_LOST_RECORDS;
         /* Newer kernels also count here the periods that a late timer skipped. No sample was taken
@@ -211,7 +211,7 @@ static uint64_t drain(struct sampler *sampler) {
     struct perf_sampler *self = self_of(sampler);
     uint64_t now = clock_monotonic();
     drain_task_rings(self);
-    counters_add_probes(self);
+    counters_update_probes(self);
     waits_poll(self, now);
     vec_each (rings, &self->rings)
         if (rings->sampled)
@@ -219,6 +219,7 @@ static uint64_t drain(struct sampler *sampler) {
     if (self->hooks)
         self->hooks->drain(self);
     forget_vacated(self);
+    forget_retired(self);
     if (self->loss_pending && now - self->loss_read_at > LOSS_READ_INTERVAL) {
         self->loss_read_at = now;
         tell_counts(self, false);
@@ -287,6 +288,7 @@ static void stop(struct sampler *sampler) {
 void perf_sampler_release(struct perf_sampler *self) {
     struct sampler *sampler = &self->sampler;
     close_counters(self);
+    closer_free(self->closer);
     rings_close(self);
     if (sampler->fd >= 0)
         close(sampler->fd);
@@ -295,6 +297,8 @@ void perf_sampler_release(struct perf_sampler *self) {
     vec_free(&self->channels);
     vec_free(&self->rings);
     vec_free(&self->new_tasks);
+    vec_free(&self->ended_tids);
+    vec_free(&self->retired_ids);
     vec_free(&self->vacated);
     vec_free(&self->stack_bytes);
     map_free(&self->channel_by_id);

@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "base/map.h"
 #include "base/units.h"
+#include "event/closer.h"
 #include "event/event.h"
 #include "sampler/perf/ring.h"
 #include "sampler/sampler.h"
@@ -20,6 +21,11 @@ enum channel_role {
     CHANNEL_TASKS,       /* mappings, forks, execs and names; never paused */
 };
 
+/* As the kernel gives it. */
+struct channel_reading {
+    uint64_t count, lost;
+};
+
 /* One kind of perf event, which is opened for each CPU and each attached thread. The user's events
  * come first, in their order. */
 struct channel {
@@ -29,7 +35,8 @@ struct channel {
     bool resting; /* off, even while sampling is on */
     uint64_t rested_from, rested_until;
     uint64_t lost_told, kept_weight;
-    uint64_t duplicate_weight; /* of samples that were dropped as second copies */
+    uint64_t duplicate_weight;      /* of samples that were dropped as second copies */
+    struct channel_reading retired; /* what counters that are closed had come to */
 };
 
 static inline bool channel_takes_stacks(const struct channel *channel) {
@@ -39,6 +46,8 @@ static inline bool channel_takes_stacks(const struct channel *channel) {
 struct counter {
     int fd;
     uint32_t channel;
+    uint64_t id;
+    int late_tid; /* the thread, if this is a probe that it got after it began; else 0 */
 };
 
 /* Overload fills the ring of samples, and leaves alone the one that tells what they mean. */
@@ -91,6 +100,9 @@ struct perf_sampler {
     int command_pid;
     task_list new_tasks; /* that still need the probes */
     bool probes_were_late;
+    u32_vec ended_tids;  /* whose probes are still open */
+    u64_vec retired_ids; /* of probes whose last samples may still be in the rings */
+    struct closer *closer;
 
     struct map switches; /* from tid to its last switch, while waits are polled */
     uint64_t looked_at;
@@ -126,7 +138,10 @@ bool counters_attach(struct perf_sampler *self, struct error *error);
 /* Sends its records to the CPU's rings, and takes the descriptor. False with errno set. */
 bool counter_connect(struct perf_sampler *self, int fd, uint32_t channel,
                      const struct cpu_rings *rings);
-void counters_add_probes(struct perf_sampler *self);
+/* Closes the probes of `ended_tids`, and sets them on `new_tasks`. */
+void counters_update_probes(struct perf_sampler *self);
+/* Adds what it has counted to `sum`. */
+void counter_add_reading(const struct counter *counter, struct channel_reading *sum);
 
 /* wait_polling.c: stacks of waits, where the kernel may not be asked for them. */
 void waits_note_switch(struct perf_sampler *self, const struct raw_event *event);

@@ -1,4 +1,3 @@
-import os
 import shutil
 import tempfile
 from contextlib import contextmanager
@@ -7,6 +6,7 @@ from pathlib import Path
 import pytest
 from support.cgroup import cgroup  # noqa: F401
 from support.harness import Perch
+from support.marks import IS_ROOT
 from support.wine import module_wine, wine  # noqa: F401
 
 # Each file goes to one worker. These take longest, and would leave the other idle at the end.
@@ -52,6 +52,6 @@ def ordinary_perch():
 
 @pytest.fixture
 def root_perch(perch):
-    if os.geteuid() != 0:
+    if not IS_ROOT:
         pytest.skip("needs root")
     return perch

@@ -2,7 +2,6 @@
 
 import json
 import os
-import platform
 import re
 import shutil
 import time
@@ -10,12 +9,12 @@ import time
 import pytest
 from support import synthetic
 from support.harness import NOBODY, PROGRAMS
+from support.marks import x86_only
 from support.names import line_of, tool
 
 FAST = ("-F", "4000")
 HOT, WARM, CALL = (line_of("annotated.c", text) for text in ("three q", "one q", "a call"))
 HOT_TEXT = "/* three quarters */"
-x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="x86 assembly")
 
 
 def annotate(recording, *options):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import platform
 import signal
 import subprocess
 from functools import partial
@@ -10,9 +9,10 @@ from functools import partial
 import pytest
 from support.confined import notes, seconds
 from support.harness import TRUNCATED, wait_until
+from support.marks import needs_root, x86_only
 from support.served import Attached, Served
 
-pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="the BPF sampler needs root")
+pytestmark = needs_root
 
 BPF, PERF = ("--sampler", "bpf"), ("--sampler", "perf")
 DEPTH = 10000
@@ -50,7 +50,7 @@ def test_a_deep_recursion_has_every_frame(perch, program, scenario, root):
     assert depths(whole_leaf(perch.record(program, scenario), root, "deep")) == {DEPTH}
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
+@x86_only
 @pytest.mark.parametrize("scenario, root", [("deep", "main"), ("deep_thread", "thread_entry")])
 def test_a_32_bit_recursion_has_every_frame(perch, scenario, root):
     recording = perch.record(perch.compile("large_stacks.c", "-m32"), scenario)

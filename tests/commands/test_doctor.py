@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 
 import pytest
+from support.marks import PARANOID, usual_paranoia
 
 SETTINGS = Path("/proc/sys/kernel")
-PARANOID = int((SETTINGS / "perf_event_paranoid").read_text())
 
 
 def findings(perch, *arguments, **options):
@@ -30,7 +30,7 @@ def test_root_is_bound_by_nothing(root_perch):
         assert found[topic]["ok"], found[topic]
 
 
-@pytest.mark.skipif(PARANOID != 2, reason="needs kernel.perf_event_paranoid at 2")
+@usual_paranoia
 def test_an_ordinary_user_gets_the_commands(ordinary_perch):
     found = findings(ordinary_perch, under=("prlimit", "--memlock=65536", "--nofile=100"))
     assert found["perf events"]["ok"]

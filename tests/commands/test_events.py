@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from support.counts import NOT_SUPPORTED, counts_of, rows_of, start_waiting, stat, stat_while
 from support.harness import wait_until
+from support.marks import x86_only
 
 CALLS = "syscalls:sys_enter_getppid"
 HAS_PMU = any(Path("/sys/bus/event_source/devices").glob("*cpu*"))
@@ -192,7 +193,7 @@ def test_probes_name_the_right_that_they_need(ordinary_perch, root_perch):
     assert "sudo" in result.stderr
 
 
-@pytest.mark.skipif(HAS_PMU, reason="needs a machine without a PMU")
+@x86_only
 def test_sampling_without_a_pmu(perch, known):
     recording = perch.record(known, flags=("-e", "cycles"))
     assert "cpu-clock stands in" in recording.result.stderr
@@ -223,7 +224,7 @@ def test_list_searches_names_and_descriptions(root_perch):
     assert "no event matches" in root_perch.run("list", "qqq").stderr
 
 
-@pytest.mark.skipif(os.uname().machine != "x86_64", reason="needs libpfm4's x86 tables")
+@x86_only
 def test_list_describes_model_events(perch):
     text = perch.run("list", "--all", "model", "l2_rqsts", env={"LIBPFM_FORCE_PMU": "skl"}).stdout
     assert "L2_RQSTS.RFO_MISS" in text and "miss L2 cache" in text

@@ -6,6 +6,7 @@ import re
 import shutil
 
 import pytest
+from support.confined import notes
 from support.firmware import CORE, FIRMWARE, FREESTANDING, IMAGES, run_cortex_m, run_x86
 from support.harness import output_of
 
@@ -43,10 +44,6 @@ def heavy_share(recording):
 
 def self_counts(recording):
     return {name: row["self"] for name, row in recording.rows().items() if row["self"]}
-
-
-def notes(recording):
-    return "\n".join(recording.info()["notes"])
 
 
 @pytest.mark.parametrize("name", BUILDS)

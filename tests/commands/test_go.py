@@ -1,12 +1,12 @@
 """Go programs, stripped: names, lines and frames all come from the runtime's own table."""
 
 import os
-import platform
 import re
 
 import pytest
 from support.go import GAP, assert_entries_are_real, build_go
 from support.harness import TRUNCATED
+from support.marks import x86_only
 from support.names import line_of, name_all, tool
 
 STRIPPED = "-ldflags=-s -w"
@@ -137,7 +137,7 @@ def test_c_leads_to_the_go_that_called_it(perch, cgo, version):
     assert stacks.whole().share("c_inner") > 85 and stacks.percent(stacks.whole()) > 95, stacks
 
 
-@pytest.mark.skipif("x86" not in platform.machine(), reason="x86 assembly")
+@x86_only
 def test_c_without_frame_pointers_is_marked(perch, cgo):
     _, stacks = record(perch, cgo, "junk")
     in_c = stacks.ending("c_without_frame_pointer")

@@ -10,6 +10,7 @@ import subprocess
 
 import pytest
 from support.harness import Stacks
+from support.marks import x86_only
 from support.perf_file import GUEST, KERNEL, PerfFile, record
 
 DWARF = ("--call-graph", "dwarf,4096")
@@ -74,9 +75,8 @@ def test_frame_pointers_and_zstd(perch):
     assert_true_shares(stacks)
 
 
+@x86_only
 def test_a_32_bit_program(perch):
-    if os.uname().machine != "x86_64":
-        pytest.skip("needs an x86 CPU")
     program = perch.compile("shares.c", "-m32", "-idirafter", "/usr/include/x86_64-linux-gnu")
     assert_true_shares(perf_record(perch, "-e", "cpu-clock", *DWARF, program, 0.4).stacks())
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from support import tables
 from support.harness import PERCH, ROOT, output_of
+from support.marks import BPF_SAMPLER
 
 HIDE_CHECKOUT = ["sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', ROOT]
 
@@ -53,11 +54,9 @@ def without_checkout():
     return [*unshare, *HIDE_CHECKOUT]
 
 
-@pytest.mark.parametrize("sampler", ["bpf", "perf", "signal", "ptrace"])
+@pytest.mark.parametrize("sampler", [BPF_SAMPLER, "perf", "signal", "ptrace"])
 @pytest.mark.parametrize("prefix", ["installed", "unpacked"])
 def test_it_profiles_by_itself(perch, request, shares, without_checkout, prefix, sampler):
-    if sampler == "bpf" and os.geteuid() != 0:
-        pytest.skip("needs root")
     perch.program = request.getfixturevalue(prefix) / "bin" / "perch"
     recording = perch.record(shares, 0.3, flags=["--sampler", sampler], under=without_checkout)
     assert recording.info()["sampler"] == sampler

@@ -1,15 +1,15 @@
 """Code that any runtime makes, named by its perf map or its jitdump."""
 
 import os
-import platform
 import subprocess
 from pathlib import Path
 
 import pytest
 from support.harness import NOBODY, wait_until
+from support.marks import needs_root, x86_only
 from support.served import Attached
 
-pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the test JIT is x86-64's")
+pytestmark = x86_only
 
 A_THEN_B = ("load=leaf:A", "run=0.3", "load=leaf:B", "run=0.6")
 
@@ -193,15 +193,14 @@ def plant(path):
 
 
 def make_foreign(path):
-    if os.geteuid() != 0:
-        pytest.skip("needs root")
     os.chown(plant(path), NOBODY, NOBODY)
 
 
 @pytest.mark.parametrize(
     "make, reason",
     [
-        (lambda path, _: make_foreign(path), "it belongs to another user"),
+        pytest.param(lambda path, _: make_foreign(path), "it belongs to another user",
+                     marks=needs_root),
         (lambda path, _: os.utime(plant(path), (1e9, 1e9)), "it is older than the process"),
         (lambda path, folder: path.symlink_to(plant(folder / "other")), "it is a link"),
         (lambda path, _: os.mkfifo(path), "it is not a regular file"),

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from support.confined import box_fixture, seconds  # noqa: F401
-from support.harness import PERCH, ROOT, wait_until
+from support.harness import PERCH, ROOT, output_of, wait_until
 
 EXAMPLE, BUILD_EXAMPLE = re.findall(
     r"```(?:c|sh)\n(.*?)```", (ROOT / "docs" / "library.md").read_text(), re.DOTALL
@@ -21,14 +21,10 @@ endforeach()
 """
 
 
-def tool(*command, **options):
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
-
-
 @pytest.fixture(scope="module")
 def prefix(box):
     """Moved after installing."""
-    tool("cmake", "--install", PERCH.parent, "--prefix", box.folder / "first")
+    output_of("cmake", "--install", PERCH.parent, "--prefix", box.folder / "first")
     return (box.folder / "first").rename(box.folder / "installed")
 
 
@@ -73,8 +69,8 @@ def test_cmake_finds_both_libraries_for_cpp(box, prefix):
         "#include <perch/perch.h>\n"
         "int main() { perch *p = perch_open(nullptr); return perch_start(p) || perch_close(p); }"
     )
-    tool("cmake", "-S", project, "-B", project, f"-DCMAKE_PREFIX_PATH={prefix}")
-    tool("cmake", "--build", project)
+    output_of("cmake", "-S", project, "-B", project, f"-DCMAKE_PREFIX_PATH={prefix}")
+    output_of("cmake", "--build", project)
     run(box, project / "with_perch")
     run(box, project / "with_static", env={"PATH": f"{prefix}/bin"})
 
@@ -82,7 +78,7 @@ def test_cmake_finds_both_libraries_for_cpp(box, prefix):
 @pytest.mark.parametrize("library, flag", [("libperch.so", "--dynamic"), ("libperch.a", "-g")])
 def test_it_exports_only_its_own_names_and_cannot_end_or_print(prefix, library, flag):
     def names(which):
-        listing = tool("nm", flag, which, "--format=just-symbols", prefix / "lib" / library)
+        listing = output_of("nm", flag, which, "--format=just-symbols", prefix / "lib" / library)
         return {name.partition("@")[0] for name in listing.split()}
 
     assert "perch_open" in names("--defined-only")

@@ -1,17 +1,16 @@
 """Functions get their own names, whatever built them and whatever happens to their files."""
 
 import os
-import platform
 import re
 import shutil
 
 import pytest
 from support.harness import PROGRAMS, wait_until
+from support.marks import x86_only
 from support.names import UNKNOWN, Namer, functions_at, instructions, name_all, tool
 
 FAST = ("-F", "4000")
 LIBRARY = ("-shared", "-fPIC")
-x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="x86 assembly")
 
 
 @pytest.mark.parametrize("linker", ["bfd", "gold", "lld", "mold"])

@@ -211,7 +211,9 @@ def test_pythons_own_dump(perch):
 
 def test_a_map_that_the_user_asked_python_for_stays(perch):
     recording = perch.record(python("3.12"), "-X", "perf", script(perch, "callbacks.py"), "0.1")
-    os.unlink(f"/tmp/perf-{int(recording.result.stdout)}.map")
+    kept = Path(f"/tmp/perf-{int(recording.result.stdout)}.map")
+    assert kept.exists()
+    kept.unlink()
 
 
 def test_advice_for_python_that_runs_already_or_is_too_old(perch):

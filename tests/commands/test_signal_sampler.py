@@ -8,6 +8,7 @@ import subprocess
 import pytest
 from support.confined import box_fixture, notes, seconds  # noqa: F401
 from support.harness import WORKLOADS, wait_until
+from support.marks import needs_root
 
 ITIMER = {"also": "timer_create", "errno": "KILL"}
 
@@ -181,14 +182,12 @@ def test_nobody_dies_in_an_exec_of_a_static_program(box, options):
     [
         ({"flags": ["-m32"]}, "another instruction set"),
         ({"compiler": "musl-gcc"}, "another C library"),
-        ({"mode": 0o4755}, "gains privileges"),
-        ({"mode": 0o711}, "cannot be read"),
+        pytest.param({"mode": 0o4755}, "gains privileges", marks=needs_root),
+        pytest.param({"mode": 0o711}, "cannot be read", marks=needs_root),
     ],
     ids=["32-bit", "musl", "set-uid", "unreadable"],
 )
 def test_the_dynamic_linker_says_nothing_in_other_children(box, how, reason):
-    if "mode" in how and os.geteuid() != 0:
-        pytest.skip("needs root, for a file of another user's")
     program = box.perch.compile(
         "shares.c", *how.get("flags", []), output="other", compiler=how.get("compiler")
     )

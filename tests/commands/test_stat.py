@@ -5,15 +5,14 @@ import re
 import signal
 import statistics
 import subprocess
-from pathlib import Path
 
 import pytest
 from support.counts import NOT_COUNTED, NOT_SUPPORTED, counts_of, perf_stat, rows_of, stat
 from support.harness import wait_until
+from support.marks import usual_paranoia
 
 # No CPU has this PMU, so its event is unsupported everywhere.
 ABSENT = "software/config=9999/"
-PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 
 
 @pytest.fixture(scope="module")
@@ -179,7 +178,7 @@ def test_a_signal_reaches_the_command_and_the_counts_follow(perch):
     assert counter.returncode == 128 + signal.SIGTERM
 
 
-@pytest.mark.skipif(PARANOID != 2, reason="needs kernel.perf_event_paranoid at 2")
+@usual_paranoia
 def test_an_ordinary_user_gets_no_false_zeros(ordinary_perch, known):
     result = ordinary_perch.run("stat", "-j", "sh", "-c", f"sleep 0.01; {known} 2000")
     counts = counts_of(result.stderr)

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 from support.harness import ROOT, wait_until
+from support.marks import BPF_SAMPLER, IS_ROOT, give_up
 from support.served import Attached, Served
 
 CHECKED_PERCH = Path(os.environ.get("PERCH_TSAN", ROOT / "build" / "tsan" / "perch"))
-ATTACHING = ["bpf", "perf", "ptrace"]
+ATTACHING = [BPF_SAMPLER, "perf", "ptrace"]
 ROUNDS = int(os.environ.get("ATTACH_ROUNDS", 200))  # 600 gives each sampler 200
 
 
@@ -23,7 +24,7 @@ def served(module_perch):
 def checked(perch):
     """A race ends it with status 66. ThreadSanitizer needs addresses that are not too random."""
     if not CHECKED_PERCH.exists():
-        pytest.skip("needs the build that 'make test-commands' makes")
+        give_up("needs the build that 'make test-commands' makes")
     assert b"__tsan_init" in CHECKED_PERCH.read_bytes()
     perch.program = perch.folder / "checked-perch"
     perch.program.write_text(f'#!/bin/sh\nexec setarch -R {CHECKED_PERCH} "$@"\n')
@@ -32,14 +33,8 @@ def checked(perch):
     return perch
 
 
-def require(sampler):
-    if sampler == "bpf" and os.geteuid() != 0:
-        pytest.skip("needs root")
-
-
 @pytest.mark.parametrize("sampler", [*ATTACHING, "signal"])
 def test_no_race_with_waits_lines_children_and_rotation(checked, served, sampler):
-    require(sampler)
     flags = ("--sampler", sampler, "--wall", "--rotate", 0.3)
     checked.run("record", *flags, "-o", "pieces/", "--", "sh", "-c", "$0 burst & $0 burst; wait",
                 served)
@@ -50,7 +45,6 @@ def test_no_race_with_waits_lines_children_and_rotation(checked, served, sampler
 
 @pytest.mark.parametrize("sampler", ATTACHING)
 def test_no_race_while_attached_and_controlled(checked, served, sampler):
-    require(sampler)
     server = Served(checked.spawn, served, "keeps_starting_threads")
     recorder = Attached(checked, "--sampler", sampler, "--wall", "-p", server.pid)
     for verb in ("stop", "start", "snapshot"):
@@ -85,7 +79,7 @@ def tracers(pid):
 
 def test_a_program_that_keeps_starting_threads_survives_every_attach(perch, served):
     """The samplers take turns. A round ends by its duration, an interrupt, or perch's death."""
-    samplers = ATTACHING[os.geteuid() != 0:]
+    samplers = ["bpf"] * IS_ROOT + ["perf", "ptrace"]
     server = Served(perch.spawn, served, "keeps_starting_threads")
     for turn in range(ROUNDS):
         number, index = divmod(turn, len(samplers))

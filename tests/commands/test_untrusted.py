@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 from support.harness import NOBODY, wait_until
+from support.marks import BPF_SAMPLER, x86_only
 from support.names import tool
 from support.served import Attached, Served
 from support.synthetic import Frame, Segment, save
@@ -150,8 +151,6 @@ def test_a_binary_that_is_swapped_for_a_pipe_keeps_its_names(root_perch, theirs,
 @pytest.fixture(scope="module")
 def false_node(module_perch):
     """perch deletes the files that its hints make Node leave, and this passes for Node."""
-    if os.uname().machine != "x86_64":
-        pytest.skip("the test JIT is x86-64's")
     return module_perch.compile("small_jit.c", output="node")
 
 
@@ -173,6 +172,7 @@ def leave_own_file(path, victim):
     os.chown(path, NOBODY, NOBODY)
 
 
+@x86_only
 @pytest.mark.parametrize("leave, stays", [
     (leave_own_file, False), (leave_link, True), (lambda path, victim: os.mkfifo(path), True),
     (lambda path, victim: path.write_text(PRECIOUS), True),
@@ -194,6 +194,7 @@ def test_only_a_processs_own_files_are_deleted(root_perch, theirs, false_node, c
     assert victim.read_text() == PRECIOUS
 
 
+@x86_only
 @pytest.mark.parametrize("swap", ["link", "fifo"])
 def test_a_dump_is_not_read_through_what_took_its_name(root_perch, theirs, false_node, swap):
     def start(name):
@@ -213,6 +214,7 @@ def test_a_dump_is_not_read_through_what_took_its_name(root_perch, theirs, false
     assert recorder.finish(interrupt=False).stacks().share("own_name") > 50
 
 
+@x86_only
 def test_a_map_that_is_one_great_hole_is_not_read_through(root_perch, theirs, false_node, cleanup):
     process = root_perch.spawn(*AS_NOBODY, false_node, "map", "load=leaf:A", "wait", "run=0.1",
                                stdin=subprocess.PIPE, stdout=subprocess.PIPE)
@@ -275,10 +277,8 @@ def unpacked(path):
 
 
 @pytest.mark.parametrize("wall", [(), ("--wall",)], ids=["cpu", "wall"])
-@pytest.mark.parametrize("sampler", ["perf", "signal", "ptrace", "bpf"])
+@pytest.mark.parametrize("sampler", ["perf", "signal", "ptrace", BPF_SAMPLER])
 def test_a_recording_is_private_and_holds_no_memory_or_environment(perch, served, sampler, wall):
-    if sampler == "bpf" and os.geteuid() != 0:
-        pytest.skip("needs root")
     (perch.folder / "secret").write_text("Zq7xK2pW" * 8)
     recording = perch.record(served, "keeps_a_secret", "Vb4mN8rT", umask=0,
                              flags=("--sampler", sampler, *wall), env={"Jh5sD1gY": "Lc9wF6eU"})

@@ -1,14 +1,13 @@
 """Stacks that are hard to walk are whole, or say that they are not."""
 
-import platform
 import re
 import subprocess
 
 import pytest
 from support.harness import TRUNCATED, WORKLOADS
+from support.marks import x86_only
 
 PERF = ("--sampler", "perf")
-x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
 # Nothing lies between one function and the next, and calls of the C library stay calls.
 TIGHT = ("-falign-functions=1", "-fno-toplevel-reorder", "-fno-builtin")
 TIGHT += ("-fno-stack-clash-protection",)
@@ -92,7 +91,7 @@ BUILDS = pytest.mark.parametrize(
 )
 
 
-@x86
+@x86_only
 @BUILDS
 def test_prologues_and_epilogues_lead_to_main(perch, flags):
     program = perch.compile("unwinding.c", *TIGHT, *flags)
@@ -100,7 +99,7 @@ def test_prologues_and_epilogues_lead_to_main(perch, flags):
     assert_all_through(stacks, "tiny", "main", "many_calls", "tiny")
 
 
-@x86
+@x86_only
 @BUILDS
 def test_a_stub_is_named_and_leads_to_main(perch, flags):
     # Whether a timer ever lands in one instruction is up to the processor; a breakpoint does.
@@ -125,7 +124,7 @@ def test_a_fiber_ends_at_its_own_entry(perch, program):
     assert {frames.index("fiber_body") for frames, _ in stacks.through("leaf").pairs} == {1}
 
 
-@x86
+@x86_only
 @pytest.mark.parametrize(
     "flags",
     [
@@ -149,7 +148,7 @@ def test_other_builds_reach_the_entry(perch, flags):
     assert own.share("_start", "main", "signalled", "raises", "handler", "leaf") > 99, own
 
 
-@x86
+@x86_only
 @pytest.mark.parametrize(
     "chain", [("realigns",), ("keeps_cfa_in_rbx", "spoils_rbx"), ("bare_leaf",)], ids="-".join
 )
@@ -158,7 +157,7 @@ def test_assembly_that_can_be_followed_is_whole(perch, assembly, chain):
     assert_all_through(stacks, chain[-1], "_start", "main", f"calls_{chain[0]}", *chain)
 
 
-@x86
+@x86_only
 @pytest.mark.parametrize("function", ["junk_in_rbp", "hides_caller"])
 def test_assembly_without_tables_is_followed_to_its_return(perch, function):
     program = perch.compile("assembly.c", "-fno-omit-frame-pointer")
@@ -166,7 +165,7 @@ def test_assembly_without_tables_is_followed_to_its_return(perch, function):
     assert own.whole().ending("main", f"calls_{function}", function).total == own.total > 100, own
 
 
-@x86
+@x86_only
 def test_assembly_that_cannot_be_followed_gets_no_invented_callers(perch):
     program, function = perch.compile("assembly.c", "-fno-omit-frame-pointer"), "returns_unseen"
     own = perch.record(program, function).stacks().ending(function)

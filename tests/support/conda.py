@@ -7,7 +7,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import pytest
+from support.marks import give_up
 
 # Outside the checkout and any home, so that every user can run what is in it.
 CACHE = Path(os.environ.get("PERCH_TEST_CACHE", f"/var/tmp/perch-test-cache-{os.geteuid()}"))
@@ -16,7 +16,6 @@ CACHE = Path(os.environ.get("PERCH_TEST_CACHE", f"/var/tmp/perch-test-cache-{os.
 def find_micromamba():
     program = shutil.which("micromamba")
     if not program:
-        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         give_up("needs micromamba, to install a runtime from conda-forge")
     return program
 

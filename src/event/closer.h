@@ -1,5 +1,6 @@
-/* Closes descriptors on a thread of its own. The kernel takes a probe down only after every CPU has
- * passed a quiet point, which can take tens of milliseconds: too long for whoever drains rings. */
+/* Closes the descriptors of probes. The kernel may take tens of milliseconds over one, which is too
+ * long for whoever drains rings, and sets no new probe meanwhile. So a thread of its own does it,
+ * and only once they take up a fair part of the limit on open files. */
 #ifndef PERCH_EVENT_CLOSER_H
 #define PERCH_EVENT_CLOSER_H
 

@@ -129,6 +129,8 @@ void site_read(struct site *site, const event_list *events) {
             counter->now = (struct reading){0};
         else if (!read_counter(counter->fd, &counter->now)) /* pinned, and the PMU had no room */
             counter->now = (struct reading){.enabled = counter->before.enabled + 1};
+        else if (events->items[i].probe) /* it shares no PMU, and presences count children too */
+            counter->now.enabled = counter->now.running;
         else if (is_confined(site, &events->items[i]))
             counter->now.enabled =
                 MAX_OF(time_present(site, presences, &events->items[i]), counter->now.running);

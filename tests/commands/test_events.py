@@ -1,15 +1,12 @@
 """The event grammar on the real kernel, and perch list."""
 
-import contextlib
 import os
 import re
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 from support.counts import NOT_SUPPORTED, counts_of, rows_of, start_waiting, stat, stat_while
-from support.harness import wait_until
 from support.marks import x86_only
 
 CALLS = "syscalls:sys_enter_getppid"
@@ -98,36 +95,18 @@ def test_a_probe_follows_into_new_processes(root_perch, known):
     assert sum(row["value"] for row in rows_of(err)) == 1
 
 
-def open_perf_events(process):
-    links = []
-    for descriptor in Path(f"/proc/{process.pid}/fd").iterdir():
-        with contextlib.suppress(FileNotFoundError):
-            links.append(os.readlink(descriptor))
-    return links.count("anon_inode:[perf_event]")
-
-
-@pytest.mark.parametrize("command", [("stat", "-j"), ("stat", "-j", "-I10"), ("record",)])
-def test_the_probes_of_ended_threads_are_closed_and_their_hits_kept(root_perch, known, command):
-    """The shell starts a process for each order, which waits for a byte before it calls."""
-    script = f"echo; while read order; do {known} 7 0 threads wait; done"
-    each = len(os.sched_getaffinity(0)) if "record" in command else 1
-    with open(root_perch.folder / "said", "w+") as said:
-        process = root_perch.start(*command, "-e", f"uprobe:{known}:probed", "sh", "-c", script,
-                                   stdin=subprocess.PIPE, stderr=said)
-        process.stdout.readline()
-        at_first = open_perf_events(process)
-        for _ in range(3):
-            print(file=process.stdin, flush=True)
-            assert process.stdout.readline() == "ready\n"
-            wait_until(lambda: open_perf_events(process) >= at_first + each, "it has its probe")
-            time.sleep(0.05)  # from the opening of an event to its connection with a ring
-            print(end="x", file=process.stdin, flush=True)
-            wait_until(lambda: open_perf_events(process) == at_first, "the probe is closed", 20)
-        process.communicate("", timeout=60)
+@pytest.mark.parametrize("command", [("stat", "-jA"), ("stat", "-jI10"), ("record",)])
+def test_probes_outlast_more_processes_than_files_may_be_open(root_perch, known, command):
+    limit = 64 + 32 * os.cpu_count()
+    calls = f"sleep 0.5 | {known} 7 0 threads wait"
+    crowd = f"for i in $(seq {limit // 6}); do {'sleep 0.02 & ' * 8} wait; done"
+    script = f"{calls}; {crowd}; sleep 0.3; {calls}; exec {known} 7"
+    said = root_perch.run(*command, "-e", f"uprobe:{known}:probed", "sh", "-c", script,
+                          under=("prlimit", f"--nofile={limit}")).stderr
     if "record" in command:
         assert root_perch.open().stacks().ending("probed").total == 21
     else:
-        assert sum(row["value"] for row in rows_of(Path(said.name).read_text())) == 21
+        assert sum(row["value"] for row in rows_of(said)) == 21
 
 
 def test_a_probe_is_exact_for_running_threads_and_for_a_cgroup(root_perch, known, cgroup):

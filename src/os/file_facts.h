@@ -12,6 +12,7 @@ struct file_facts {
     bool is_own;            /* it belongs to the user, or to the one who ran sudo */
     uint64_t device, inode; /* zeros where the system has no such numbers */
     bool is_private;        /* not everyone may read it */
+    bool is_known;          /* they could be had */
 };
 
 /* Zeros if they cannot be had. */

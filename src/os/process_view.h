@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "os/file_facts.h"
 
 struct process_view {
     int pid;
@@ -14,12 +15,6 @@ struct process_view {
     uint64_t born;        /* since 1970 */
     uint64_t start_ticks; /* 0 if it was gone before it could be asked */
     bool began_as_root;   /* when it was first looked at */
-};
-
-/* Times are since 1970. */
-struct file_facts {
-    uint64_t device, inode, size, modified;
-    uint64_t born; /* 0 if the file system does not say */
 };
 
 /* Views the process that had `pid` at the monotonic time `alive_at`. If it is gone, it is taken to
@@ -50,7 +45,8 @@ enum file_hold { HOLD_NONE, HOLD_WRITING, HOLD_APPENDING };
 /* How the process has a file open. */
 enum file_hold process_view_hold(const struct process_view *view, const struct file_facts *file);
 
-bool file_facts_read(int fd, struct file_facts *facts);
+/* When a file was made, since 1970; 0 if the file system does not say. */
+uint64_t file_birth_time(int fd);
 /* Whether a process with perch's rights can make files in a folder. */
 bool folder_is_writable(const char *path);
 /* Whether there is something at a path that belongs to a user other than perch's. */

@@ -17,7 +17,8 @@ static struct file_facts facts_from(const struct stat *status) {
                                status->st_uid == geteuid() || user_ran_sudo(status->st_uid),
                                status->st_dev,
                                status->st_ino,
-                               !(status->st_mode & S_IROTH)};
+                               !(status->st_mode & S_IROTH),
+                               .is_known = true};
 }
 
 struct file_facts file_facts_of(int fd) {

@@ -14,6 +14,7 @@
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -200,9 +201,8 @@ static bool could_delete_by_itself(const struct process_view *view, int fd) {
 
 void process_view_delete(struct process_view *view, const char *path) {
     int folder = open_folder_of(view, path), fd = open_trusted(view, folder, path, NULL);
-    struct file_facts facts;
-    if (fd >= 0 && could_delete_by_itself(view, fd) && file_facts_read(fd, &facts) &&
-        !process_view_is_younger(view, facts.modified))
+    if (fd >= 0 && could_delete_by_itself(view, fd) &&
+        !process_view_is_younger(view, file_facts_of(fd).written))
         unlinkat(folder, path_basename(path), 0);
     if (fd >= 0)
         close(fd);
@@ -220,7 +220,7 @@ static enum file_hold hold_of(int pid, const char *descriptor, const struct file
     struct statx status;
     if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_INO, &status) != 0 ||
         status.stx_ino != file->inode ||
-        map_pair(status.stx_dev_major, status.stx_dev_minor) != file->device)
+        makedev(status.stx_dev_major, status.stx_dev_minor) != file->device)
         return HOLD_NONE;
     snprintf(path, sizeof path, "/proc/%d/fdinfo/%s", pid, descriptor);
     struct buffer info = {0};
@@ -245,16 +245,11 @@ enum file_hold process_view_hold(const struct process_view *view, const struct f
     return hold;
 }
 
-bool file_facts_read(int fd, struct file_facts *facts) {
+uint64_t file_birth_time(int fd) {
     struct statx status;
-    if (statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &status) != 0)
-        return false;
-    *facts = (struct file_facts){map_pair(status.stx_dev_major, status.stx_dev_minor),
-                                 status.stx_ino, status.stx_size,
-                                 nanoseconds(status.stx_mtime.tv_sec, status.stx_mtime.tv_nsec)};
-    if (status.stx_mask & STATX_BTIME)
-        facts->born = nanoseconds(status.stx_btime.tv_sec, status.stx_btime.tv_nsec);
-    return true;
+    if (statx(fd, "", AT_EMPTY_PATH, STATX_BTIME, &status) != 0 || !(status.stx_mask & STATX_BTIME))
+        return 0;
+    return nanoseconds(status.stx_btime.tv_sec, status.stx_btime.tv_nsec);
 }
 
 bool folder_is_writable(const char *path) {

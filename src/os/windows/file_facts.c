@@ -10,9 +10,9 @@ static struct file_facts facts_from(HANDLE file) {
     if (!file || !GetFileInformationByHandleEx(file, FileBasicInfo, &times, sizeof times) ||
         !GetFileSizeEx(file, &size))
         return (struct file_facts){0};
-    return (struct file_facts){(uint64_t)size.QuadPart,
-                               wall_from_file_time(times.LastWriteTime.QuadPart),
-                               wall_from_file_time(times.ChangeTime.QuadPart), .is_own = true};
+    return (struct file_facts){
+        (uint64_t)size.QuadPart, wall_from_file_time(times.LastWriteTime.QuadPart),
+        wall_from_file_time(times.ChangeTime.QuadPart), .is_own = true, .is_known = true};
 }
 
 struct file_facts file_facts_of(int fd) {

@@ -164,8 +164,8 @@ static void read_records(struct jitdump *dump, uint64_t file_size) {
 
 void jitdump_poll(struct jitdump *dump) {
     uint64_t before = clock_monotonic();
-    struct file_facts facts;
-    if (!file_facts_read(dump->fd, &facts) || facts.size < dump->offset)
+    struct file_facts facts = file_facts_of(dump->fd);
+    if (!facts.is_known || facts.size < dump->offset)
         return;
     if (facts.size > dump->offset + dump->unread && !dump->damaged)
         read_records(dump, facts.size);

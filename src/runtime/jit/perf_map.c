@@ -147,8 +147,8 @@ static void refuse(struct perf_map *map, char *reason) {
 /* Whether lines that were there at the first look may not be true of the process as it is now: an
  * earlier process may have written them, or they may be a list that was made once. */
 static bool is_first_content_doubtful(const struct perf_map *map, const struct process_view *view) {
-    bool inherited = map->facts.born && process_view_is_younger(view, map->facts.born);
-    bool before_attach = to_monotonic(map->facts.born) < map->recording_start && !map->looked_at;
+    bool inherited = map->born && process_view_is_younger(view, map->born);
+    bool before_attach = to_monotonic(map->born) < map->recording_start && !map->looked_at;
     if (!inherited && !before_attach)
         return false;
     enum file_hold hold = process_view_hold(view, &map->facts);
@@ -158,14 +158,14 @@ static bool is_first_content_doubtful(const struct perf_map *map, const struct p
 /* Whether it is a file that was not open before. */
 static bool open_file(struct perf_map *map, struct process_view *view) {
     struct error error;
-    struct file_facts facts;
     int fd = process_view_open_file(view, map->path, &error);
     if (fd < 0) {
         if (error.errnum != ENOENT)
             refuse(map, xstrdup(error.message));
         return false;
     }
-    if (!file_facts_read(fd, &facts) || (map->fd >= 0 && facts.inode == map->facts.inode)) {
+    struct file_facts facts = file_facts_of(fd);
+    if (!facts.is_known || (map->fd >= 0 && facts.inode == map->facts.inode)) {
         close(fd);
         return false;
     }
@@ -173,9 +173,10 @@ static bool open_file(struct perf_map *map, struct process_view *view) {
         close(map->fd);
     map->fd = fd;
     map->facts = facts;
+    map->born = file_birth_time(fd);
     start_over(map);
     refuse(map, NULL);
-    if (process_view_is_younger(view, facts.modified)) {
+    if (process_view_is_younger(view, facts.written)) {
         refuse(map, xasprintf("%s is not trusted: it is older than the process", map->path));
         map->offset = facts.size;
         remember_tail(map);
@@ -185,7 +186,7 @@ static bool open_file(struct perf_map *map, struct process_view *view) {
 
 /* The file's own stamp says when its last line came. */
 static void read_batch(struct perf_map *map, struct batch batch, uint64_t now) {
-    uint64_t modified = to_monotonic(map->facts.modified), lag = file_clock_lag();
+    uint64_t modified = to_monotonic(map->facts.written), lag = file_clock_lag();
     bool stamp_fits = modified + lag >= batch.times.earliest && modified <= now;
     batch.times.latest = stamp_fits ? MIN_OF(modified + lag, now) : now;
     if (map->lagging) {
@@ -202,15 +203,22 @@ static void read_batch(struct perf_map *map, struct batch batch, uint64_t now) {
     refuse(map, NULL);
 }
 
+static bool update_facts(struct perf_map *map) {
+    struct file_facts facts = file_facts_of(map->fd);
+    if (facts.is_known)
+        map->facts = facts;
+    return facts.is_known;
+}
+
 void perf_map_poll(struct perf_map *map, struct process_view *view, bool reopen) {
-    uint64_t before = clock_monotonic(), modified = map->facts.modified;
+    uint64_t before = clock_monotonic(), modified = map->facts.written;
     struct batch batch = {{.earliest = map->looked_at}, map->timeline.version};
     if ((map->fd < 0 || reopen) && open_file(map, view)) {
         batch.times.doubtful = !map->offset && is_first_content_doubtful(map, view);
-        if (to_monotonic(map->facts.born) <= before)
-            batch.times.earliest = MAX_OF(map->looked_at, to_monotonic(map->facts.born));
-    } else if (map->fd >= 0 && file_facts_read(map->fd, &map->facts) &&
-               map->facts.modified != modified && was_rewritten(map)) {
+        if (to_monotonic(map->born) <= before)
+            batch.times.earliest = MAX_OF(map->looked_at, to_monotonic(map->born));
+    } else if (map->fd >= 0 && update_facts(map) && map->facts.written != modified &&
+               was_rewritten(map)) {
         start_over(map);
     }
     if (map->fd >= 0 && map->facts.size > map->offset)

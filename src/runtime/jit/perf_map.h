@@ -18,6 +18,7 @@ struct perf_map {
 
     int fd;
     struct file_facts facts;
+    uint64_t born; /* see file_birth_time */
     uint64_t offset, looked_at, grew_at;
     uint64_t recording_start;
     struct buffer line; /* the start of one whose end has not come */

@@ -17,19 +17,13 @@ struct import_settings {
     bool quiet;
 };
 
-static bool copy_stream(FILE *from, FILE *to, struct error *error) {
-    char block[1 << 16];
-    while (!feof(from) && !ferror(from) && !ferror(to))
-        fwrite(block, 1, fread(block, 1, sizeof block, from), to);
-    return !ferror(from) || error_system(error, errno, "cannot read the recording back");
-}
-
 static bool save(FILE *recording, const char *path, struct error *error) {
     struct output *output = output_open(path, OUTPUT_RECORDING, error);
     if (!output)
         return false;
-    if (copy_stream(recording, output_stream(output), error))
+    if (file_copy_stream(recording, output_stream(output)))
         return output_close(output, error);
+    error_fill(error, errno, false, "cannot read the recording back");
     output_abandon(output);
     return false;
 }

@@ -92,10 +92,7 @@ bool input_expand(const char *path, string_vec *files, struct error *error) {
 /* Readers go through a file more than once, which a pipe does not allow. Closes `stream`. */
 static FILE *copy_to_scratch(FILE *stream, const char *name, struct error *error) {
     FILE *copy = file_open_scratch(error);
-    char block[1 << 16];
-    for (size_t size; copy && !ferror(copy) && (size = fread(block, 1, sizeof block, stream));)
-        fwrite(block, 1, size, copy);
-    if (copy && (ferror(stream) || ferror(copy) || !file_seek(copy, 0))) {
+    if (copy && (!file_copy_stream(stream, copy) || ferror(copy) || !file_seek(copy, 0))) {
         error_fill(error, errno, false, "cannot read %s", name);
         fclose(copy);
         copy = NULL;

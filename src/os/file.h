@@ -26,6 +26,8 @@ bool file_list_folder(const char *path, string_vec *names);
 FILE *file_open_scratch(struct error *error);
 /* Lets this process have as many files open as it may. */
 void file_raise_open_limit(void);
+/* Copies the rest of `from`. False if reading fails; if writing does, `to` has the error. */
+bool file_copy_stream(FILE *from, FILE *to);
 bool file_seek(FILE *file, uint64_t offset);
 
 #endif

@@ -55,13 +55,11 @@ static bool open_output(struct stat_session *session, struct error *error) {
     if (!settings->path)
         return (*out = settings->log_fd ? open_descriptor(settings->log_fd, error) : stderr);
     bool to_file = !text_equal(settings->path, "-");
-    if (settings->append && to_file && !(*out = fopen(settings->path, "ae")))
-        return error_system(error, errno, "cannot write %s", settings->path);
-    if (!*out) {
-        if (!(session->output = output_open(settings->path, OUTPUT_DOCUMENT, error)))
-            return false;
-        *out = output_stream(session->output);
-    }
+    session->output =
+        output_open(settings->path, settings->append ? OUTPUT_APPENDED : OUTPUT_DOCUMENT, error);
+    if (!session->output)
+        return false;
+    *out = output_stream(session->output);
     time_t now = time(NULL);
     char date[32];
     if (to_file && !settings->json && ctime_r(&now, date))

@@ -12,6 +12,7 @@
 enum output_kind {
     OUTPUT_DOCUMENT,
     OUTPUT_RECORDING, /* private to its owner; the file that it replaces is kept as PATH.old */
+    OUTPUT_APPENDED,  /* replaces nothing: it is written in place, after what is there */
 };
 
 struct output;

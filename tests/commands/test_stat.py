@@ -139,6 +139,8 @@ def test_output_file_is_replaced_only_by_counts(perch):
     perch.run("stat", "-o", path, "./no-such-program", status=127)
     perch.run("stat", "-x,", "-e", "task-clock", "-o", path, "--append", "true")
     assert path.read_text().count(",msec,task-clock,") == 2
+    perch.run("stat", "-x,", "-e", "task-clock", "-o", "new.csv", "--append", "true")
+    assert (perch.folder / "new.csv").read_text().count(",msec,task-clock,") == 1
     assert "No space" in perch.run("stat", "-o", "/dev/full", "true", status=125).stderr
 
 

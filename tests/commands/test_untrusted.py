@@ -225,7 +225,8 @@ def test_a_map_that_is_one_great_hole_is_not_read_through(root_perch, theirs, fa
     assert recorder.finish(interrupt=False).stacks().share("A") > 50
 
 
-@pytest.mark.parametrize("command", [("record", "--", "true"), ("flame", "-i", "../perch.data")])
+@pytest.mark.parametrize("command", [("record", "--", "true"), ("flame", "-i", "../perch.data"),
+                                     ("stat", "--append", "true")])
 def test_output_does_not_go_through_another_users_link_or_pipe(root_perch, theirs, command):
     save(root_perch, Segment().add("main"))
     victim = precious(root_perch)

@@ -40,12 +40,29 @@ static const char *objection_to(const struct stat *status) {
 }
 
 static int open_in_place(const struct output *output, int flags) {
-    return open(output->path, O_WRONLY | O_APPEND | O_CLOEXEC | flags);
+    return open(output->path, O_WRONLY | O_APPEND | O_CLOEXEC | flags, 0666);
 }
 
-/* The file that it names is replaced, and the link stays. */
+/* A link or a pipe may take the name at any time, so what was opened is looked at again. */
+static int open_to_append(struct output *output) {
+    int fd = open_in_place(output, O_CREAT | O_EXCL);
+    if (fd >= 0)
+        hand_over(fd, output->path);
+    if (fd >= 0 || errno != EEXIST)
+        return fd;
+    struct stat status;
+    fd = open_in_place(output, O_NOFOLLOW | O_NONBLOCK);
+    if (fd < 0 || fstat(fd, &status) != 0 || !(output->objection = objection_to(&status)))
+        return fd;
+    close(fd);
+    return -1;
+}
+
+/* The file that it names is replaced or added to, and the link stays. */
 static int follow_link(struct output *output) {
     struct stat status;
+    if (output->kind == OUTPUT_APPENDED)
+        return open_in_place(output, O_CREAT);
     if (stat(output->path, &status) == 0 && !S_ISREG(status.st_mode))
         return open_in_place(output, 0);
     char *real = realpath(output->path, NULL);
@@ -63,7 +80,7 @@ static int open_descriptor(struct output *output) {
     if (text_starts_with(output->path, "/dev/fd/") || text_starts_with(output->path, "/dev/std"))
         return open_in_place(output, 0);
     if (lstat(output->path, &status) != 0 || S_ISREG(status.st_mode))
-        return create_temporary(output);
+        return output->kind == OUTPUT_APPENDED ? open_to_append(output) : create_temporary(output);
     if ((output->objection = objection_to(&status)))
         return -1;
     return S_ISLNK(status.st_mode) ? follow_link(output) : open_in_place(output, O_NOFOLLOW);

@@ -23,6 +23,8 @@ static HANDLE create_temporary(struct output *output) {
 static HANDLE open_handle(struct output *output) {
     if (text_equal(output->path, "-"))
         return standard_handle_copy(1);
+    if (output->kind == OUTPUT_APPENDED)
+        return file_open_handle(output->path, FILE_APPEND_DATA, OPEN_ALWAYS, 0);
     HANDLE present = file_open_handle(output->path, GENERIC_WRITE, OPEN_EXISTING, 0);
     if (present && GetFileType(present) != FILE_TYPE_DISK)
         return present;

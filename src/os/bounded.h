@@ -6,8 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Calls `work` on a stack of `stack_size` bytes. False if it was cut off after `time_limit`, which
- * may happen at any instruction: it must hold no lock, and own nothing that has to be freed. */
+/* Calls `work` on a stack of `stack_size` bytes. False if it was cut off after `time_limit` of CPU
+ * time, which may happen at any instruction: it must hold no lock, own nothing that has to be
+ * freed, and wait for nothing. */
 bool bounded_call(void (*work)(void *context), void *context, size_t stack_size,
                   uint64_t time_limit);
 

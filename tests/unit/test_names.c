@@ -1,11 +1,15 @@
 #include "unit.h"
 
 #include "base/text.h"
+#include "base/units.h"
 #include "object/demangle.h"
 #include "object/kernel_symbols.h"
 #include "object/range_index.h"
 #include "object/symbol_table.h"
+#include "os/bounded.h"
 #include "os/file.h"
+
+#include <unistd.h>
 
 static void assert_demangles(const char *symbol, const char *name) {
     struct arena arena = {0};
@@ -64,6 +68,14 @@ static void test_hostile_names_stay_as_they_are(void **state) {
 }
 
 /* Ranges that nest and overlap, against a plain search for the one that starts last. */
+static void stall(void *context) {
+    usleep(100000);
+}
+
+static void test_a_stall_does_not_use_up_the_time_for_a_name(void **state) {
+    assert_true(bounded_call(stall, NULL, MIB, 40 * MILLISECOND));
+}
+
 static void test_tables_find_the_innermost_range(void **state) {
     enum { COUNT = 500, SPACE = 1 << 20 };
     uint64_t seed = 1, starts[COUNT], ends[COUNT];
@@ -145,6 +157,7 @@ int main(void) {
         cmocka_unit_test(test_demangling),
         cmocka_unit_test(test_a_long_cplusplus_name),
         cmocka_unit_test(test_hostile_names_stay_as_they_are),
+        cmocka_unit_test(test_a_stall_does_not_use_up_the_time_for_a_name),
         cmocka_unit_test(test_tables_find_the_innermost_range),
         cmocka_unit_test(test_kernel_symbols),
         cmocka_unit_test(test_hidden_kernel_addresses_are_explained),

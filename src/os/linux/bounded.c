@@ -1,5 +1,6 @@
 #include "os/bounded.h"
 
+#include "base/alloc.h"
 #include "os/clock.h"
 
 #include <pthread.h>
@@ -18,14 +19,25 @@ static void *run(void *argument) {
     return NULL;
 }
 
+/* UINT64_MAX if it is not known, as after the thread's end. */
+static uint64_t cpu_time_of(pthread_t thread) {
+    clockid_t clock;
+    struct timespec used;
+    if (pthread_getcpuclockid(thread, &clock) != 0 || clock_gettime(clock, &used) != 0)
+        return UINT64_MAX;
+    return (uint64_t)used.tv_sec * SECOND + (uint64_t)used.tv_nsec;
+}
+
 static bool finish(pthread_t thread, uint64_t time_limit) {
-    uint64_t end = clock_wall() + time_limit;
-    struct timespec deadline = {(time_t)(end / SECOND), (long)(end % SECOND)};
     void *result = NULL;
-    if (pthread_timedjoin_np(thread, &result, &deadline) != 0) {
-        pthread_cancel(thread);
-        pthread_join(thread, &result);
+    for (uint64_t used = 0; used < time_limit; used = cpu_time_of(thread)) {
+        uint64_t end = clock_wall() + MAX_OF(time_limit - used, MILLISECOND);
+        struct timespec deadline = {(time_t)(end / SECOND), (long)(end % SECOND)};
+        if (pthread_timedjoin_np(thread, NULL, &deadline) == 0)
+            return true;
     }
+    pthread_cancel(thread);
+    pthread_join(thread, &result);
     return result != PTHREAD_CANCELED;
 }
 

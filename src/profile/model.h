@@ -142,4 +142,8 @@ struct profile_sample {
 #define CGROUP_OF_KERNEL "kernel" /* the path of a kernel thread */
 #define PROPERTY_NOTE "note"      /* a fall-back or a caveat that readers show; there may be many */
 
+/* How notes on unseen time begin, by which readers know them. A remedy follows. */
+#define NOTE_OF_UNSEEN "much CPU time went unseen: "
+#define NOTE_OF_USER_ONLY "sampling user space only: "
+
 #endif

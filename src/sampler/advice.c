@@ -79,7 +79,7 @@ static void stop(struct sampler *sampler) {
         unseen < NOTABLE_TIME || unseen < adviser->total / 100 * NOTABLE_PERCENT ||
         !remedy(adviser))
         return;
-    raw_emit_notef(adviser->out, "much CPU time went unseen: %s", remedy(adviser));
+    raw_emit_notef(adviser->out, NOTE_OF_UNSEEN "%s", remedy(adviser));
 }
 
 /* What callers read of a sampler may change as it runs. */

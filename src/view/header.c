@@ -15,10 +15,6 @@ enum {
     NOTABLE_PERIODS = 3, /* every thread ends within a period, whose start goes unseen */
 };
 
-/* How the samplers begin their notes on unseen time; a remedy follows. */
-#define NOTE_OF_UNSEEN "much CPU time went unseen: "
-#define NOTE_OF_USER_ONLY "sampling user space only: "
-
 static const char *plural(double count) {
     return round(count) == 1 ? "" : "s";
 }

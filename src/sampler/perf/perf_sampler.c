@@ -266,8 +266,9 @@ static bool attach(struct sampler *sampler, int command_pid, struct error *error
     else
         enable(sampler, !self->request->paused);
     if (!self->kernel_allowed && !self->events->items[0].modes_given)
-        raw_emit_note(self->sink, "sampling user space only: the kernel's frames and time need "
-                                  "root or kernel.perf_event_paranoid at 1 or less");
+        raw_emit_note(self->sink,
+                      NOTE_OF_USER_ONLY "the kernel's frames and time need "
+                                        "root or kernel.perf_event_paranoid at 1 or less");
     return true;
 }
 

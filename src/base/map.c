@@ -2,6 +2,8 @@
 
 #include "base/alloc.h"
 
+#include <string.h>
+
 static void make_room(struct map *map) {
     if (map->entries && map->count * 3 < map->capacity * 2)
         return;
@@ -46,6 +48,12 @@ void map_remove(struct map *map, uint64_t key) {
     }
     map->entries[hole].value = 0;
     map->count--;
+}
+
+void map_clear(struct map *map) {
+    if (map->count)
+        memset(map->entries, 0, map->capacity * sizeof *map->entries);
+    map->count = 0;
 }
 
 void map_free(struct map *map) {

@@ -35,10 +35,18 @@ static inline uint64_t map_get(const struct map *map, uint64_t key) {
     return map->count ? map_probe(map, key)->value : 0;
 }
 
+/* Several of these in a row wait for memory together, where the look-ups would wait in turn. */
+static inline void map_prefetch(const struct map *map, uint64_t key) {
+    if (map->count)
+        __builtin_prefetch(&map->entries[map_home(map, key)]);
+}
+
 void map_put(struct map *map, uint64_t key, uint64_t value);
 /* The key's value, which becomes `fresh` if it had none. */
 uint64_t map_get_or_put(struct map *map, uint64_t key, uint64_t fresh);
 void map_remove(struct map *map, uint64_t key);
+/* Empties it, and keeps its memory. */
+void map_clear(struct map *map);
 /* Leaves it empty and usable. */
 void map_free(struct map *map);
 

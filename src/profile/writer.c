@@ -229,6 +229,10 @@ uint32_t writer_frame(struct writer *writer, uint32_t object, uint64_t offset, b
     return (uint32_t)found - 1;
 }
 
+void writer_prefetch_frame(const struct writer *writer, uint32_t object, uint64_t offset) {
+    map_prefetch(&writer->known.frames.items[object], offset);
+}
+
 static uint32_t function_id(struct writer *writer, const struct profile_function *function) {
     const uint64_t row[] = {string_id(writer, function->name),
                             string_id(writer, function->short_name), function->start,
@@ -246,28 +250,37 @@ static uint32_t function_id(struct writer *writer, const struct profile_function
     return id;
 }
 
-void writer_name_frame(struct writer *writer, uint32_t frame,
-                       const struct profile_location *locations, size_t count) {
+struct written_location writer_location(struct writer *writer,
+                                        const struct profile_location *location) {
+    uint32_t function = function_id(writer, &location->function);
+    return (struct written_location){function, (uint32_t)string_id(writer, location->file),
+                                     location->line};
+}
+
+void writer_name_frame_by_ids(struct writer *writer, uint32_t frame,
+                              const struct written_location *locations, size_t count) {
     if (!count)
         return;
-    /* The innermost go first, so that the real function stays. */
-    locations += count - MIN_OF(count, (size_t)INLINE_DEPTH_LIMIT);
-    count = MIN_OF(count, (size_t)INLINE_DEPTH_LIMIT);
-    uint64_t functions[INLINE_DEPTH_LIMIT], files[INLINE_DEPTH_LIMIT];
-    for (size_t i = 0; i < count; i++) {
-        functions[i] = function_id(writer, &locations[i].function);
-        files[i] = string_id(writer, locations[i].file);
-    }
     struct table_writer *table = &writer->pending[TABLE_NAMES];
     table_put_delta(table, NAMES_FRAME, frame);
     table_put(table, NAMES_COUNT, count);
     for (size_t i = 0; i < count; i++) {
-        table_put_delta(table, NAMES_FUNCTION, functions[i]);
-        table_put(table, NAMES_FILE, files[i]);
+        table_put_delta(table, NAMES_FUNCTION, locations[i].function);
+        table_put(table, NAMES_FILE, locations[i].file);
         table_put(table, NAMES_LINE, locations[i].line);
     }
     table->rows++;
     limit_pending(writer, TABLE_NAMES, NAMES_FUNCTION);
+}
+
+void writer_name_frame(struct writer *writer, uint32_t frame,
+                       const struct profile_location *locations, size_t count) {
+    /* The innermost go first, so that the real function stays. */
+    size_t kept = MIN_OF(count, (size_t)INLINE_DEPTH_LIMIT);
+    struct written_location written[INLINE_DEPTH_LIMIT];
+    for (size_t i = 0; i < kept; i++)
+        written[i] = writer_location(writer, &locations[count - kept + i]);
+    writer_name_frame_by_ids(writer, frame, written, kept);
 }
 
 uint32_t writer_stack_root(struct writer *writer, enum truncation reason) {

@@ -37,10 +37,22 @@ void writer_keep_code(struct writer *writer, uint32_t object, uint64_t start, co
 /* A frame's offset is an address as its object was linked; for a caller, one within the call
  * instruction. `is_new` (may be NULL) tells a frame that has yet to be named. */
 uint32_t writer_frame(struct writer *writer, uint32_t object, uint64_t offset, bool *is_new);
+/* A hint that writer_frame will soon be asked for this one. */
+void writer_prefetch_frame(const struct writer *writer, uint32_t object, uint64_t offset);
 /* Names a frame, at any time: innermost inlined function first, the real one last. A later name
  * replaces an earlier one. A frame that is never named reads as "module+0xOFFSET". */
 void writer_name_frame(struct writer *writer, uint32_t frame,
                        const struct profile_location *locations, size_t count);
+
+struct written_location {
+    uint32_t function, file, line;
+};
+
+/* The same in two steps, for a caller that keeps the ids. At most INLINE_DEPTH_LIMIT locations. */
+struct written_location writer_location(struct writer *writer,
+                                        const struct profile_location *location);
+void writer_name_frame_by_ids(struct writer *writer, uint32_t frame,
+                              const struct written_location *locations, size_t count);
 
 /* Stacks grow from the root. This gives 0, the empty stack, for one that is whole, and else a stack
  * of one "[truncated]" frame. */

@@ -30,7 +30,7 @@ struct frame_list {
 
 uint32_t catalog_stack(struct catalog *catalog, struct stack_memo *memo, enum truncation truncation,
                        struct frame_list user, struct frame_list kernel);
-/* Does nothing for code that this segment has not seen. */
+/* Replaces a frame's name. Writes nothing for code that this segment has not seen. */
 void catalog_name(struct catalog *catalog, const struct code *code, uint64_t offset,
                   const struct profile_location *locations, size_t count);
 void catalog_keep_code(struct catalog *catalog, struct code *code);

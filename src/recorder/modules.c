@@ -41,9 +41,6 @@ static size_t name_in_binary(struct code *code, uint64_t offset,
                              const struct profile_location **locations) {
     struct module *module = module_of(code);
     struct line_namer *lines = module->owner->lines;
-    size_t remembered = name_memo_get(&module->names, offset, locations);
-    if (remembered)
-        return remembered;
     if (!module->symbolizer) {
         module->symbolizer = symbolizer_new(module->binary);
         if (lines)
@@ -55,19 +52,11 @@ static size_t name_in_binary(struct code *code, uint64_t offset,
         line_namer_ask(lines, module->lines, offset);
     for (const char *warning; (warning = symbolizer_take_warning(module->symbolizer));)
         note(module->owner, warning);
-    if (named && module->owner->remembers_names)
-        name_memo_put(&module->names, offset, &module->location, 1);
     return named;
 }
 
 void modules_remember_names(struct modules *modules) {
     modules->remembers_names = true;
-}
-
-void modules_take_lines(struct modules *modules, const struct line_answer *answer) {
-    if (modules->remembers_names)
-        name_memo_put(&module_of(answer->code)->names, answer->offset, answer->locations,
-                      answer->count);
 }
 
 static size_t name_nothing(struct code *code, uint64_t offset,
@@ -124,6 +113,7 @@ static struct module *add_module(struct modules *modules, uint64_t identity, enu
 static void give_binary(struct module *module, struct binary *binary) {
     module->binary = binary;
     module->code.name = name_in_binary;
+    module->code.names = module->owner->remembers_names ? &module->names : NULL;
     module->code.description.arch = binary_arch(binary);
     module->code.description.build_id = binary_build_id(binary);
     module->code.description.code = binary_image(binary, &module->code.description.code_size);

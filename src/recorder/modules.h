@@ -30,7 +30,6 @@ struct modules *modules_new(struct runtime_host *host, const char *kallsyms,
 void modules_free(struct modules *modules);
 /* For a recording of many segments: an offset is then looked up once, and not once in each. */
 void modules_remember_names(struct modules *modules);
-void modules_take_lines(struct modules *modules, const struct line_answer *answer);
 
 /* The module of a RAW_MAP, or NULL if the memory is anonymous or its file is not a binary. */
 struct module *modules_find(struct modules *modules, const struct raw_event *map, int parent_pid);

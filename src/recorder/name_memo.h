@@ -4,16 +4,24 @@
 #define PERCH_RECORDER_NAME_MEMO_H
 
 #include "base/intern.h"
-#include "profile/model.h"
+#include "profile/writer.h"
 
-struct name_memo {
-    struct map by_offset; /* to an id in `answers` */
-    struct intern_table answers, texts;
+/* A location in a chain of inlined calls. Chains share their outer links. */
+struct memo_link {
+    struct written_location written;
+    uint32_t segment; /* in which `written` holds */
+    uint32_t outer;   /* 0 for the real function */
 };
 
-/* How many locations the offset has; 0 if it is not known. They last until the next change. */
-size_t name_memo_get(const struct name_memo *memo, uint64_t offset,
-                     const struct profile_location **locations);
+struct name_memo {
+    struct map by_offset; /* to the id of the innermost link */
+    struct intern_table locations, texts;
+    VEC(struct memo_link) links; /* by the id in `locations`, less 1 */
+};
+
+/* Gives `frame` the name of `offset`; false if that is not known. `segment` is the writer's. */
+bool name_memo_write(struct name_memo *memo, uint64_t offset, struct writer *writer,
+                     uint32_t segment, uint32_t frame);
 /* Replaces what the offset had. Everything is copied. */
 void name_memo_put(struct name_memo *memo, uint64_t offset,
                    const struct profile_location *locations, size_t count);

@@ -190,13 +190,11 @@ struct raw_sink *recorder_sink(struct recorder *recorder) {
 
 static void take_answer(void *context, const struct line_answer *answer) {
     struct recorder *recorder = context;
-    if (!answer->code) {
+    if (answer->code)
+        catalog_name(&recorder->catalog, answer->code, answer->offset, answer->locations,
+                     answer->count);
+    else
         note(&recorder->host, answer->warning);
-        return;
-    }
-    modules_take_lines(recorder->modules, answer);
-    catalog_name(&recorder->catalog, answer->code, answer->offset, answer->locations,
-                 answer->count);
 }
 
 /* Whether the naming thread is idle. */

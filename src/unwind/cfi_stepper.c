@@ -13,6 +13,9 @@ enum rule_kind {
     RULE_NO_ROW,
 };
 
+/* A cache that has this many begins again, so that memory is level however long perch runs. */
+enum { RULE_LIMIT = 80000, ROW_LIMIT = 20000 };
+
 struct rule {
     uint32_t kind : 3;
     /* The next byte begins a function and no call ends here, so a return to it was planted: it is
@@ -31,7 +34,9 @@ union packed_rule {
 struct cfi_stepper {
     struct stepper stepper;
     struct cfi_source *source;
-    struct map rules, rows;
+    /* A large program shows new leaves for hours. Kept apart, they do not crowd out the callers. */
+    struct map caller_rules, leaf_rules;
+    struct map rows;
     struct bare_code bare;
 };
 
@@ -80,6 +85,10 @@ static bool is_before_planted(const struct cfi_stepper *self, const struct walk 
            !walk->machine->call_before(walk, walk_address(walk) + 1).is_call;
 }
 
+static struct map *rules_for(struct cfi_stepper *self, const struct walk *walk) {
+    return walk->interrupted ? &self->leaf_rules : &self->caller_rules;
+}
+
 static struct rule make_rule(struct cfi_stepper *self, const struct walk *walk, uint64_t offset) {
     const struct machine *machine = walk->machine;
     struct cfi_row row;
@@ -89,10 +98,20 @@ static struct rule make_rule(struct cfi_stepper *self, const struct walk *walk, 
                                         : (struct rule){.kind = RULE_NO_ROW}};
     packed.rule.before_planted =
         (!has_row || row.end == offset + 1) && is_before_planted(self, walk, offset);
-    map_put(&self->rules, offset, packed.bits);
+    struct map *rules = rules_for(self, walk);
+    if (rules->count >= RULE_LIMIT)
+        map_clear(rules);
+    map_put(rules, offset, packed.bits);
     return packed.rule;
 }
 
+static void forget_rows(struct cfi_stepper *self) {
+    map_each (entry, &self->rows)
+        free(map_entry_pointer(entry));
+    map_free(&self->rows);
+}
+
+/* It lasts until the next call. */
 static const struct cfi_row *general_row(struct cfi_stepper *self, uint64_t offset) {
     const struct cfi_row *known = map_get_pointer(&self->rows, offset);
     if (known)
@@ -100,6 +119,8 @@ static const struct cfi_row *general_row(struct cfi_stepper *self, uint64_t offs
     struct cfi_row row;
     if (!self->source->row(self->source, offset, UINT32_MAX, &row))
         return NULL;
+    if (self->rows.count >= ROW_LIMIT)
+        forget_rows(self);
     known = xmemdup(&row, offsetof(struct cfi_row, ops) + row.op_count * sizeof row.ops[0]);
     map_put_pointer(&self->rows, offset, known);
     return known;
@@ -161,7 +182,7 @@ static enum step step(struct stepper *stepper, struct walk *walk, const struct c
     struct cfi_stepper *self = CONTAINER_OF(stepper, struct cfi_stepper, stepper);
     uint64_t offset = walk_address(walk) - range->bias;
     walk_emit(walk, range->code, offset);
-    union packed_rule packed = {.bits = map_get(&self->rules, offset)};
+    union packed_rule packed = {.bits = map_get(rules_for(self, walk), offset)};
     struct rule rule = packed.bits ? packed.rule : make_rule(self, walk, offset);
     if (rule.kind <= RULE_FROM_FP && !rule.before_planted && !walk->thorough)
         return step_compact(walk, rule);
@@ -172,10 +193,9 @@ static enum step step(struct stepper *stepper, struct walk *walk, const struct c
 
 static void free_stepper(struct stepper *stepper) {
     struct cfi_stepper *self = CONTAINER_OF(stepper, struct cfi_stepper, stepper);
-    map_each (entry, &self->rows)
-        free(map_entry_pointer(entry));
-    map_free(&self->rows);
-    map_free(&self->rules);
+    forget_rows(self);
+    map_free(&self->caller_rules);
+    map_free(&self->leaf_rules);
     map_free(&self->bare.prologues);
     self->source->free(self->source);
     free(self);

@@ -14,6 +14,7 @@ struct code {
 
     /* The recorder's; zero at first. */
     uint32_t segment, object;
+    struct name_memo *names; /* if names are kept from one segment to the next */
 };
 
 #endif

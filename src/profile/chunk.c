@@ -1,7 +1,6 @@
 #include "profile/chunk.h"
 
 #include "base/cursor.h"
-#include "profile/codec.h"
 
 #include <errno.h>
 
@@ -44,9 +43,9 @@ bool file_header_read(FILE *file, struct error *error) {
     return (intact && version) || error_set(error, "the recording's header is damaged");
 }
 
-struct chunk_encoder *chunk_encoder_new(void) {
+struct chunk_encoder *chunk_encoder_new(enum compression_level level) {
     struct chunk_encoder *encoder = xcalloc(1, sizeof *encoder);
-    encoder->compressor = compressor_new();
+    encoder->compressor = compressor_new(level);
     return encoder;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "profile/codec.h"
 #include "profile/format.h"
 
 #include <stdio.h>
@@ -14,7 +15,7 @@ bool file_header_read(FILE *file, struct error *error);
 
 struct chunk_encoder;
 
-struct chunk_encoder *chunk_encoder_new(void);
+struct chunk_encoder *chunk_encoder_new(enum compression_level level);
 /* Appends a chunk to `out`. `breaks` are offsets in `body` where the nature of the bytes changes.
  */
 void chunk_encode(struct chunk_encoder *encoder, enum chunk_type type, const struct buffer *body,

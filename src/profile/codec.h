@@ -7,11 +7,12 @@
 
 #include <stdbool.h>
 
-enum { COMPRESSION_LEVEL = 5 };
+/* The fast one takes half the time, for 6% more bytes. */
+enum compression_level { COMPRESS_FAST = 1, COMPRESS_SMALL = 5 };
 
 struct compressor;
 
-struct compressor *compressor_new(void);
+struct compressor *compressor_new(enum compression_level level);
 void compressor_free(struct compressor *compressor);
 /* Fills the empty `stored`. `breaks` are offsets at which the kind of data in `body` changes. */
 void compressor_pack(struct compressor *compressor, const struct buffer *body,

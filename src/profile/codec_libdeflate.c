@@ -2,8 +2,8 @@
 
 #include <libdeflate.h>
 
-struct compressor *compressor_new(void) {
-    struct libdeflate_compressor *state = libdeflate_alloc_compressor(COMPRESSION_LEVEL);
+struct compressor *compressor_new(enum compression_level level) {
+    struct libdeflate_compressor *state = libdeflate_alloc_compressor((int)level);
     if (!state)
         abort(); /* only for want of memory */
     return (struct compressor *)state;

@@ -12,9 +12,9 @@ struct compressor {
     z_stream stream;
 };
 
-struct compressor *compressor_new(void) {
+struct compressor *compressor_new(enum compression_level level) {
     struct compressor *compressor = xcalloc(1, sizeof *compressor);
-    if (deflateInit2(&compressor->stream, COMPRESSION_LEVEL, Z_DEFLATED, RAW_DEFLATE, 8,
+    if (deflateInit2(&compressor->stream, (int)level, Z_DEFLATED, RAW_DEFLATE, 8,
                      Z_DEFAULT_STRATEGY) != Z_OK)
         abort(); /* only for want of memory */
     return compressor;

@@ -103,10 +103,15 @@ void writer_begin_segment(struct writer *writer, uint64_t start, uint64_t start_
 struct writer *writer_new(FILE *file, uint64_t start, uint64_t start_wall) {
     struct writer *writer = xcalloc(1, sizeof *writer);
     writer->file = file;
-    writer->encoder = chunk_encoder_new();
+    writer->encoder = chunk_encoder_new(COMPRESS_SMALL);
     file_header_encode(&writer->encoded);
     writer_begin_segment(writer, start, start_wall);
     return writer;
+}
+
+void writer_prefer_speed(struct writer *writer) {
+    chunk_encoder_free(writer->encoder);
+    writer->encoder = chunk_encoder_new(COMPRESS_FAST);
 }
 
 static bool check_written(const struct writer *writer, struct error *error) {

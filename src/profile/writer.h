@@ -13,6 +13,8 @@ struct writer;
 /* Begins a recording in `file`, which stays the caller's, and its first segment. `start` is
  * monotonic and `start_wall` the same instant since 1970; either is 0 if unknown. */
 struct writer *writer_new(FILE *file, uint64_t start, uint64_t start_wall);
+/* Compresses less hard from here on. */
+void writer_prefer_speed(struct writer *writer);
 /* Writes what is pending, and forgets every id. */
 void writer_begin_segment(struct writer *writer, uint64_t start, uint64_t start_wall);
 /* Writes what is pending, so that all of it survives the process. `now` is how far the segment has

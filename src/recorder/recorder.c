@@ -136,6 +136,8 @@ static void begin_recording(struct recorder *recorder, FILE *file, uint64_t star
     writer_free(recorder->catalog.writer);
     struct writer *writer =
         writer_new(file, start, recorder->wall_offset ? start + recorder->wall_offset : 0);
+    if (options->rotates)
+        writer_prefer_speed(writer);
     recorder->catalog = (struct catalog){writer, recorder->catalog.segment + 1};
     recorder->flushed_at = start;
     for (size_t i = 0; i < options->property_count; i++)

@@ -47,7 +47,7 @@ static enum chunk_type type_of(uint8_t letter) {
 }
 
 static void add_frame(struct cursor input, struct buffer *out) {
-    struct chunk_encoder *encoder = chunk_encoder_new();
+    struct chunk_encoder *encoder = chunk_encoder_new(COMPRESS_SMALL);
     file_header_encode(out);
     while (input.left) {
         struct cursor part = fuzz_next_part(&input);

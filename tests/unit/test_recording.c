@@ -185,7 +185,7 @@ static void lost_added_and_zeroed_bytes_anywhere_are_noticed(void **state) {
 static void chunks_of_a_later_version_are_skipped(void **state) {
     sample_vec written = {0};
     struct buffer bytes = make_recording(5, &written), extended = {0}, body = {0};
-    struct chunk_encoder *encoder = chunk_encoder_new();
+    struct chunk_encoder *encoder = chunk_encoder_new(COMPRESS_SMALL);
     buffer_append_text(&body, "from the future");
     buffer_append(&extended, bytes.items, FILE_HEADER_SIZE);
     chunk_encode(encoder, CHUNK_TYPE('N', 'E', 'X', 'T'), &body, &(u64_vec){0}, &extended);

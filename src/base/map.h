@@ -2,6 +2,8 @@
 #ifndef PERCH_BASE_MAP_H
 #define PERCH_BASE_MAP_H
 
+#include "base/prefetch.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -35,10 +37,12 @@ static inline uint64_t map_get(const struct map *map, uint64_t key) {
     return map->count ? map_probe(map, key)->value : 0;
 }
 
-/* Several of these in a row wait for memory together, where the look-ups would wait in turn. */
+/* A probe often runs on into the next cache line. */
 static inline void map_prefetch(const struct map *map, uint64_t key) {
-    if (map->count)
-        __builtin_prefetch(&map->entries[map_home(map, key)]);
+    if (!map->count)
+        return;
+    prefetch(&map->entries[map_home(map, key)]);
+    prefetch(&map->entries[(map_home(map, key) + 2) & (map->capacity - 1)]);
 }
 
 void map_put(struct map *map, uint64_t key, uint64_t value);

@@ -49,13 +49,15 @@ static uint32_t frame_of(struct catalog *catalog, const struct walk_frame *walke
     return frame;
 }
 
-static void prefetch(struct catalog *catalog, struct frame_list frames) {
-    for (size_t i = frames.count; i-- > frames.count - MIN_OF(frames.count, PREFETCH_LIMIT);) {
-        const struct walk_frame *walked = &frames.items[i];
-        writer_prefetch_frame(catalog->writer, object_of(catalog, walked->code), walked->offset);
-        if (walked->code->names)
-            map_prefetch(&walked->code->names->by_offset, walked->offset);
-    }
+static void prefetch_frames(struct catalog *catalog, struct frame_list frames) {
+    size_t first = frames.count - MIN_OF(frames.count, PREFETCH_LIMIT);
+    for (size_t i = frames.count; i-- > first;)
+        writer_prefetch_frame(catalog->writer, object_of(catalog, frames.items[i].code),
+                              frames.items[i].offset);
+    for (enum memo_stage stage = 0; stage < MEMO_STAGES; stage++)
+        for (size_t i = frames.count; i-- > first;)
+            if (frames.items[i].code->names)
+                name_memo_prefetch(frames.items[i].code->names, frames.items[i].offset, stage);
 }
 
 static bool is_in_memo(struct catalog *catalog, const struct stack_memo *memo, size_t depth,
@@ -70,7 +72,7 @@ static size_t extend(struct catalog *catalog, struct stack_memo *memo, size_t de
     for (; frames.count && is_in_memo(catalog, memo, depth, &frames.items[frames.count - 1]);
          depth++)
         frames.count--;
-    prefetch(catalog, frames);
+    prefetch_frames(catalog, frames);
     for (size_t i = frames.count; i-- > 0; depth++) {
         const struct walk_frame *walked = &frames.items[i];
         uint32_t object = object_of(catalog, walked->code);

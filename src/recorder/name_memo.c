@@ -10,6 +10,16 @@ struct link_key {
     uint64_t outer;
 };
 
+void name_memo_prefetch(const struct name_memo *memo, uint64_t offset, enum memo_stage stage) {
+    uint64_t id = stage == MEMO_SLOT ? 0 : map_get(&memo->by_offset, offset);
+    if (stage == MEMO_SLOT)
+        map_prefetch(&memo->by_offset, offset);
+    else if (id && stage == MEMO_LINK)
+        prefetch_bytes(&memo->links.items[id - 1], sizeof(struct memo_link));
+    else if (id)
+        prefetch(memo->links.items[id - 1].location.function.name);
+}
+
 bool name_memo_write(struct name_memo *memo, uint64_t offset, struct writer *writer,
                      uint32_t segment, uint32_t frame) {
     struct written_location chain[INLINE_DEPTH_LIMIT];
@@ -17,8 +27,7 @@ bool name_memo_write(struct name_memo *memo, uint64_t offset, struct writer *wri
     for (uint32_t id = (uint32_t)map_get(&memo->by_offset, offset); id;) {
         struct memo_link *link = &memo->links.items[id - 1];
         if (link->segment != segment) {
-            const struct link_key *key = intern_key(&memo->locations, id).bytes;
-            link->written = writer_location(writer, &key->location);
+            link->written = writer_location(writer, &link->location);
             link->segment = segment;
         }
         chain[count++] = link->written;
@@ -47,7 +56,7 @@ static uint32_t keep_link(struct name_memo *memo, const struct profile_location 
     key.outer = outer;
     uint32_t id = intern_bytes(&memo->locations, &key, sizeof key);
     if (id > memo->links.count)
-        vec_push(&memo->links, (struct memo_link){.outer = outer});
+        vec_push(&memo->links, (struct memo_link){.outer = outer, .location = key.location});
     return id;
 }
 

@@ -11,6 +11,7 @@ struct memo_link {
     struct written_location written;
     uint32_t segment; /* in which `written` holds */
     uint32_t outer;   /* 0 for the real function */
+    struct profile_location location;
 };
 
 struct name_memo {
@@ -18,6 +19,11 @@ struct name_memo {
     struct intern_table locations, texts;
     VEC(struct memo_link) links; /* by the id in `locations`, less 1 */
 };
+
+/* A name is reached through a series of places in memory. To ask for many names, go through them
+ * all for each stage in turn first. */
+enum memo_stage { MEMO_SLOT, MEMO_LINK, MEMO_TEXT, MEMO_STAGES };
+void name_memo_prefetch(const struct name_memo *memo, uint64_t offset, enum memo_stage stage);
 
 /* Gives `frame` the name of `offset`; false if that is not known. `segment` is the writer's. */
 bool name_memo_write(struct name_memo *memo, uint64_t offset, struct writer *writer,

@@ -1,5 +1,6 @@
 #include "recorder/raw_queue.h"
 
+#include "base/prefetch.h"
 #include "recorder/stack_delta.h"
 
 #include <pthread.h>
@@ -144,8 +145,12 @@ static void release(struct raw_queue *queue, struct held *held) {
 }
 
 static void recycle(struct raw_queue *queue, entry_vec *entries) {
-    vec_each (entry, entries)
-        release(queue, entry->held);
+    enum { AHEAD = 8 };
+    for (size_t i = 0; i < entries->count; i++) {
+        if (i + AHEAD < entries->count)
+            prefetch(entries->items[i + AHEAD].held);
+        release(queue, entries->items[i].held);
+    }
     entries->count = 0;
 }
 
@@ -244,8 +249,11 @@ uint64_t raw_queue_deliver(struct raw_queue *queue, struct raw_sink *sink) {
 
     vec_sort(&queue->pending, by_time);
     size_t done = 0;
-    for (; done < queue->pending.count && queue->pending.items[done].time <= watermark; done++)
+    for (; done < queue->pending.count && queue->pending.items[done].time <= watermark; done++) {
+        if (done + 1 < queue->pending.count)
+            prefetch_bytes(queue->pending.items[done + 1].held, sizeof(struct held));
         deliver(queue, queue->pending.items[done].held, sink);
+    }
 
     pthread_mutex_lock(&queue->lock);
     move_entries(&queue->returned, &queue->pending, done);

@@ -1,11 +1,12 @@
 #include "unwind/walk.h"
 
+#include "base/prefetch.h"
 #include "base/units.h"
 
 /* A frame this far above the stack pointer is not on the same stack. */
 #define STACK_SIZE_LIMIT (1024 * MIB)
 
-enum { TRAIL_LIMIT = 256, CACHE_LINE = 64, LEAF_BYTES = 2048 };
+enum { TRAIL_LIMIT = 256, LEAF_BYTES = 2048 };
 
 const struct machine *machine_for(enum arch arch) {
     static const struct machine *const machines[ARCH_COUNT] = {
@@ -82,11 +83,10 @@ void walk_free(struct walk *walk) {
 
 /* A return address lies just below its caller's stack pointer. The leaf's frames are mostly new. */
 void walk_prefetch(const struct stack_copy *stack, const u64_vec *trail) {
-    for (size_t offset = 0; offset < MIN_OF(stack->size, (size_t)LEAF_BYTES); offset += CACHE_LINE)
-        __builtin_prefetch(stack->bytes + offset);
+    prefetch_bytes(stack->bytes, MIN_OF(stack->size, (size_t)LEAF_BYTES));
     vec_each (sp, trail) {
         uint64_t offset = *sp - sizeof *sp - stack->start;
         if (offset >= LEAF_BYTES && offset < stack->size)
-            __builtin_prefetch(stack->bytes + offset);
+            prefetch(stack->bytes + offset);
     }
 }

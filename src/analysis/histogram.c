@@ -1,7 +1,7 @@
 #include "analysis/histogram.h"
 
-#include "analysis/prefetch.h"
 #include "analysis/stack_walk.h"
+#include "base/prefetch.h"
 #include "base/text.h"
 
 #include <inttypes.h>

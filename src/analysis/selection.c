@@ -1,7 +1,7 @@
 #include "analysis/selection.h"
 
 #include "analysis/filter.h"
-#include "analysis/prefetch.h"
+#include "base/prefetch.h"
 
 #include <math.h>
 
@@ -80,11 +80,7 @@ static void plan_addition(struct gathering *gathering, const struct profile_samp
                                   group_of(gathering, sample, kept),
                                   (uint16_t)sample->event,
                                   kept};
-    const struct map *ids = &gathering->ids;
-    if (ids->count) {
-        size_t home = map_home(ids, key_of(&value));
-        PREFETCH_SPAN(&ids->entries[home], &ids->entries[(home + 3) & (ids->capacity - 1)]);
-    }
+    map_prefetch(&gathering->ids, key_of(&value));
     vec_push(&gathering->additions, (struct addition){value});
 }
 
@@ -173,11 +169,11 @@ static void gather_batch(void *context, const struct profile_sample *samples, si
     struct gathering *gathering = context;
     const struct profile_event *events = gathering->analysis->profile->events.items;
     for (size_t i = 0; i < MIN_OF(count, (size_t)PREFETCH_DISTANCE); i++)
-        __builtin_prefetch(&gathering->counters[samples[i].stack]);
+        prefetch(&gathering->counters[samples[i].stack]);
     for (size_t i = 0; i < count; i++) {
         const struct profile_sample *sample = &samples[i];
         if (i + PREFETCH_DISTANCE < count)
-            __builtin_prefetch(&gathering->counters[sample[PREFETCH_DISTANCE].stack]);
+            prefetch(&gathering->counters[sample[PREFETCH_DISTANCE].stack]);
         struct kept_part part = gathering->filtered ? kept_part_of(gathering->analysis, sample)
                                                     : (struct kept_part){sample->weight, true};
         if (part.any && part.weight != sample->weight)

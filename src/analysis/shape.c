@@ -1,7 +1,7 @@
 #include "analysis/shape.h"
 
 #include "analysis/pattern.h"
-#include "analysis/prefetch.h"
+#include "base/prefetch.h"
 #include "base/text.h"
 
 /* The patterns that a symbol or a stack matches. The low bits are those of `focus`. */

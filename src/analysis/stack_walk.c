@@ -1,6 +1,6 @@
 #include "analysis/stack_walk.h"
 
-#include "analysis/prefetch.h"
+#include "base/prefetch.h"
 
 /* A stack, under a number at which all that continue it follow at once. The walk then goes through
  * memory in one direction, where the profile's own ids would make it jump. */
@@ -174,7 +174,8 @@ void walk_stacks(const struct analysis *analysis, const cell_vec *cells, const u
         const struct stop *later = &stops[MIN_OF(i + STOPS_AHEAD, cells->count - 1)];
         PREFETCH(&cells->items[later->cell]);
         uint32_t node = later->keys[KEY_NODE];
-        PREFETCH_SPAN(&walker.nodes[node - MIN_OF(node, 8U)], &walker.nodes[node]);
+        prefetch(&walker.nodes[node - MIN_OF(node, 8U)]);
+        prefetch(&walker.nodes[node]);
         visit_stop(&walker, &stops[i], cell);
     }
     leave_to(&walker, 0);

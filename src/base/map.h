@@ -20,8 +20,10 @@ static inline uint64_t map_pair(uint32_t high, uint32_t low) {
     return (uint64_t)high << 32 | low;
 }
 
+/* The top bits of the product spread dense ids evenly, where the middle ones bunch them. */
 static inline size_t map_home(const struct map *map, uint64_t key) {
-    return (size_t)(((key ^ key >> 29) * UINT64_C(0x9e3779b97f4a7c15)) >> 32) & (map->capacity - 1);
+    uint64_t mixed = (key ^ key >> 29) * UINT64_C(0x9e3779b97f4a7c15);
+    return (size_t)(mixed >> (64 - __builtin_ctzll(map->capacity)));
 }
 
 /* The key's entry, or the free one where it would go. The map must have room. */
@@ -42,7 +44,7 @@ static inline void map_prefetch(const struct map *map, uint64_t key) {
     if (!map->count)
         return;
     prefetch(&map->entries[map_home(map, key)]);
-    prefetch(&map->entries[(map_home(map, key) + 2) & (map->capacity - 1)]);
+    prefetch(&map->entries[(map_home(map, key) + 3) & (map->capacity - 1)]);
 }
 
 void map_put(struct map *map, uint64_t key, uint64_t value);

@@ -15,7 +15,7 @@ void name_memo_prefetch(const struct name_memo *memo, uint64_t offset, enum memo
     if (stage == MEMO_SLOT)
         map_prefetch(&memo->by_offset, offset);
     else if (id && stage == MEMO_LINK)
-        prefetch_bytes(&memo->links.items[id - 1], sizeof(struct memo_link));
+        PREFETCH(&memo->links.items[id - 1]);
     else if (id)
         prefetch(memo->links.items[id - 1].location.function.name);
 }

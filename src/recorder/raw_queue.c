@@ -145,10 +145,9 @@ static void release(struct raw_queue *queue, struct held *held) {
 }
 
 static void recycle(struct raw_queue *queue, entry_vec *entries) {
-    enum { AHEAD = 8 };
     for (size_t i = 0; i < entries->count; i++) {
-        if (i + AHEAD < entries->count)
-            prefetch(entries->items[i + AHEAD].held);
+        if (i + PREFETCH_DISTANCE < entries->count)
+            prefetch(entries->items[i + PREFETCH_DISTANCE].held);
         release(queue, entries->items[i].held);
     }
     entries->count = 0;
@@ -251,7 +250,7 @@ uint64_t raw_queue_deliver(struct raw_queue *queue, struct raw_sink *sink) {
     size_t done = 0;
     for (; done < queue->pending.count && queue->pending.items[done].time <= watermark; done++) {
         if (done + 1 < queue->pending.count)
-            prefetch_bytes(queue->pending.items[done + 1].held, sizeof(struct held));
+            PREFETCH(queue->pending.items[done + 1].held);
         deliver(queue, queue->pending.items[done].held, sink);
     }
 

@@ -14,8 +14,8 @@
 #define IDLE_PUBLISH_INTERVAL (200 * MILLISECOND)
 #define BUSY_PUBLISH_INTERVAL (10 * MILLISECOND)
 /* Between small batches the caches go cold, which at a low rate is most of the cost. */
-#define THRIFTY_DRAIN_INTERVAL (150 * MILLISECOND)
-#define THRIFTY_PUBLISH_INTERVAL (800 * MILLISECOND)
+#define THRIFTY_DRAIN_INTERVAL (225 * MILLISECOND)
+#define THRIFTY_PUBLISH_INTERVAL (850 * MILLISECOND)
 #define THRIFTY_BATCH (2 * MIB)
 /* While a runtime is being read, and at first, when a short-lived one may be about to start. */
 #define HASTY_INTERVAL (4 * MILLISECOND)

@@ -19,7 +19,7 @@ void waits_stack(struct waits *waits, const struct raw_event *event);
 /* For a sample of the thread on the CPU. */
 void waits_saw_running(struct waits *waits, struct thread *thread,
                        const struct profile_sample *sample);
-/* Ends the wait of a thread that exits, or of every thread of a process that makes an exec. */
+/* Ends the wait of a thread that exits. */
 void waits_end_thread(struct waits *waits, struct thread *thread, uint64_t time);
 
 enum wait_cut {

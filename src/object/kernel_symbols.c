@@ -14,7 +14,9 @@ struct kernel_symbols {
     char *path;
     struct buffer text; /* holds each name, and after its NUL its module or "" */
     struct symbol_table table;
-    struct cached_table index; /* stands in for the list, until an address lies outside it */
+    /* They stand in for the list, until an address lies outside them. */
+    struct cached_table index, module_index;
+    bool module_index_sought;
     uint64_t loaded_at, reload_after;
     struct arena answer;
 };
@@ -64,7 +66,7 @@ static void parse(struct kernel_symbols *symbols) {
     }
 }
 
-static bool load(struct kernel_symbols *symbols, struct error *error) {
+static bool read_list(struct kernel_symbols *symbols, struct error *error) {
     symbols->loaded_at = clock_monotonic();
     symbols->reload_after *= 2;
     struct buffer text = {0};
@@ -75,6 +77,7 @@ static bool load(struct kernel_symbols *symbols, struct error *error) {
     vec_free(&symbols->text);
     symbol_table_free(&symbols->table);
     cached_table_release(&symbols->index);
+    cached_table_release(&symbols->module_index);
     symbols->text = text;
     parse(symbols);
     return symbols->table.symbols.count ||
@@ -84,32 +87,61 @@ static bool load(struct kernel_symbols *symbols, struct error *error) {
                      symbols->path);
 }
 
-/* "[name]", or "" for the kernel proper, where the next line follows the name. */
-static const char *module_of(const struct symbol *symbol) {
-    const char *after = symbol->name + strlen(symbol->name) + 1;
-    return after[0] == '[' ? after : "";
-}
-
 /* The list begins with the kernel proper. */
 static void keep_index(const struct symbol_table *table) {
     size_t count = 0;
-    while (count < table->symbols.count && !*module_of(&table->symbols.items[count]))
+    while (count < table->symbols.count && !*kernel_symbol_module(&table->symbols.items[count]))
         count++;
-    kernel_index_keep(table->symbols.items, count);
+    struct buffer key = kernel_index_key(KERNEL_PROPER);
+    kernel_index_keep(KERNEL_PROPER, &key, table->symbols.items, count);
+    vec_free(&key);
+}
+
+/* BPF programs and the trampolines of tracers are listed as if they were modules. */
+static bool is_in_module(const struct symbol *symbol) {
+    const char *module = kernel_symbol_module(symbol);
+    return *module && !text_equal(module, "[bpf]") && !text_starts_with(module, "[__builtin__");
+}
+
+static int by_start(const void *a, const void *b) {
+    return ORDER_OF(((const struct symbol *)a)->start, ((const struct symbol *)b)->start);
+}
+
+static void keep_module_index(const struct symbol_table *table, const struct buffer *key) {
+    VEC(struct symbol) in_modules = {0};
+    vec_each (symbol, &table->symbols)
+        if (is_in_module(symbol))
+            vec_push(&in_modules, *symbol);
+    vec_sort(&in_modules, by_start);
+    kernel_index_keep(KERNEL_MODULES, key, in_modules.items, in_modules.count);
+    vec_free(&in_modules);
+}
+
+static bool is_live(const struct kernel_symbols *symbols) {
+    return text_equal(symbols->path, LIVE_KERNEL_SYMBOLS);
+}
+
+static bool load(struct kernel_symbols *symbols, struct error *error) {
+    bool lacks_index = is_live(symbols) && !symbols->module_index.bytes;
+    struct buffer key = lacks_index ? kernel_index_key(KERNEL_MODULES) : (struct buffer){0};
+    bool loaded = read_list(symbols, error);
+    if (loaded && key.count)
+        keep_module_index(&symbols->table, &key);
+    vec_free(&key);
+    return loaded;
 }
 
 struct kernel_symbols *kernel_symbols_load(const char *path, struct error *error) {
     struct kernel_symbols *symbols = xcalloc(1, sizeof *symbols);
     symbols->path = xstrdup(path);
     symbols->reload_after = SECOND;
-    bool is_live = text_equal(path, LIVE_KERNEL_SYMBOLS);
-    if (is_live && (symbols->index = kernel_index_find()).bytes)
+    if (is_live(symbols) && (symbols->index = kernel_index_find(KERNEL_PROPER)).bytes)
         return symbols;
     if (!load(symbols, error)) {
         kernel_symbols_free(symbols);
         return NULL;
     }
-    if (is_live)
+    if (is_live(symbols))
         keep_index(&symbols->table);
     return symbols;
 }
@@ -119,6 +151,7 @@ void kernel_symbols_free(struct kernel_symbols *symbols) {
         return;
     symbol_table_free(&symbols->table);
     cached_table_release(&symbols->index);
+    cached_table_release(&symbols->module_index);
     vec_free(&symbols->text);
     arena_free(&symbols->answer);
     free(symbols->path);
@@ -127,18 +160,36 @@ void kernel_symbols_free(struct kernel_symbols *symbols) {
 
 /* Code that was loaded since the list was read may lie between one module and the next. */
 static bool ends_for_certain(const struct symbol_table *table, const struct symbol *symbol) {
-    const char *module = module_of(symbol);
+    const char *module = kernel_symbol_module(symbol);
     const struct symbol *next = symbol_table_after(table, symbol->start);
-    return symbol->size < FUNCTION_LIMIT && next && text_equal(module_of(next), module) &&
-           !text_equal(module, "[bpf]");
+    return symbol->size < FUNCTION_LIMIT && next &&
+           text_equal(kernel_symbol_module(next), module) && !text_equal(module, "[bpf]");
+}
+
+static bool find_in_index(struct kernel_symbols *symbols, struct cached_table index,
+                          uint64_t address, struct symbol *symbol) {
+    symbols->table.symbols.count = 0;
+    kernel_index_around(index, address, FUNCTION_LIMIT, &symbols->table);
+    return symbol_table_find(&symbols->table, address, symbol);
+}
+
+/* What follows a module's last function may have changed, so that is left to the list. */
+static bool look_up_in_modules(struct kernel_symbols *symbols, uint64_t address,
+                               struct symbol *symbol) {
+    if (!symbols->index.bytes)
+        return false;
+    if (!symbols->module_index_sought)
+        symbols->module_index = kernel_index_find(KERNEL_MODULES);
+    symbols->module_index_sought = true;
+    return symbols->module_index.bytes &&
+           find_in_index(symbols, symbols->module_index, address, symbol) &&
+           ends_for_certain(&symbols->table, symbol) &&
+           !(symbol_table_after(&symbols->table, symbol->start)->flags & SYMBOL_BOUNDARY);
 }
 
 static bool look_up(struct kernel_symbols *symbols, uint64_t address, struct symbol *symbol) {
-    if (symbols->index.bytes) {
-        symbols->table.symbols.count = 0;
-        kernel_index_around(symbols->index, address, FUNCTION_LIMIT, &symbols->table);
-    }
-    if (!symbol_table_find(&symbols->table, address, symbol))
+    if (symbols->index.bytes ? !find_in_index(symbols, symbols->index, address, symbol)
+                             : !symbol_table_find(&symbols->table, address, symbol))
         return false;
     if (!ends_for_certain(&symbols->table, symbol))
         symbol->size = MIN_OF(symbol->size, LAST_FUNCTION_LIMIT);
@@ -155,14 +206,15 @@ static bool reload(struct kernel_symbols *symbols) {
 bool kernel_symbols_find(struct kernel_symbols *symbols, uint64_t address,
                          struct profile_function *function) {
     struct symbol symbol;
-    if (!look_up(symbols, address, &symbol) &&
+    if (!look_up(symbols, address, &symbol) && !look_up_in_modules(symbols, address, &symbol) &&
         !(reload(symbols) && look_up(symbols, address, &symbol)))
         return false;
     arena_free(&symbols->answer);
     const char *name = demangle(&symbols->answer, symbol.name);
     *function = (struct profile_function){name, "", symbol.start, symbol.size};
-    if (*module_of(&symbol)) {
-        function->name = arena_printf(&symbols->answer, "%s %s", name, module_of(&symbol));
+    if (*kernel_symbol_module(&symbol)) {
+        function->name =
+            arena_printf(&symbols->answer, "%s %s", name, kernel_symbol_module(&symbol));
         function->short_name = name;
     }
     return true;

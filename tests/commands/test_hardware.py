@@ -13,6 +13,11 @@ WORK = f"./quarters {STEPS}"
 # The PMU has seven counters.
 TOO_MANY = ",".join(["r08:u"] * 12)
 READ_100 = "dd if=/dev/zero of=/dev/null count=100"
+IN_MODULE = """
+export XDG_CACHE_HOME=/cache && mkdir -p /cache &&
+perch record -e cycles -c 50021 -o {}.data dd if=/dev/zero of=/dev/ram0 bs=1M count=3 conv=fsync &&
+ls /cache/perch/tables | grep -c modules
+"""
 CGROUP_V1 = f"""
 mkdir /tmp/v1 && mount -t cgroup -o perf_event none /tmp/v1 && mkdir /tmp/v1/job
 perch stat -j -e r08:u -G job sh -c '{WORK}; echo $$ >/tmp/v1/job/tasks; {WORK}'
@@ -41,8 +46,9 @@ def guest(module_perch):
         kprobe_forks="perch stat -e kprobe:vfs_read ./known_counts 1 3 processes",
         kprobe_slip="perch stat -e kprobe:vfs_raed true",
         kprobe="perch record -e kprobe:__arm64_sys_getppid -o kprobe.data ./known_counts 40",
-        module="insmod brd.ko && perch record -e cycles -c 50021 -o module.data "
-        "dd if=/dev/zero of=/dev/ram0 bs=1M count=3 conv=fsync",
+        module="insmod brd.ko &&" + IN_MODULE.format("module"),
+        module_cached=IN_MODULE.format("module_cached"),
+        module_anew="rmmod brd && insmod brd.ko &&" + IN_MODULE.format("module_anew"),
         machine=f"./quarters 9999 & perch record -a -o machine.data sh -c '{WORK}; sleep 0.05'\n"
         "status=$?; kill $!; exit $status",
         machine_count="perch stat -j -a -e cpu-clock,cycles sleep 0.1",
@@ -115,8 +121,10 @@ def test_a_kprobe_counts_and_samples_and_lets_the_program_fork(guest):
     assert stacks.share("_start", "main", "probed", "__arm64_sys_getppid_[k]") == 100, stacks
 
 
-def test_a_kernel_modules_frames_are_named(guest):
-    recording = guest.recording("module", "module.data")
+@pytest.mark.parametrize("step, tables", [("module", 1), ("module_cached", 1), ("module_anew", 2)])
+def test_a_kernel_modules_frames_are_named_and_cached_for_each_load(guest, step, tables):
+    assert int(guest.step(step).stdout) == tables
+    recording = guest.recording(step, f"{step}.data")
     assert recording.stacks().through("submit_bio_[k]", "brd_submit_bio_[k]").total > 0
     assert "brd" in recording.rows()["brd_submit_bio"]["dso"]
 

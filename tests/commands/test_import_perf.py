@@ -10,12 +10,10 @@ import subprocess
 
 import pytest
 from support.harness import Stacks
-from support.marks import x86_only
+from support.marks import PERF, x86_only
 from support.perf_file import GUEST, KERNEL, PerfFile, record
 
 DWARF = ("--call-graph", "dwarf,4096")
-# perf mounts tracefs by itself, so root gives it mounts of its own.
-PERF = ("unshare", "--mount", "perf") if os.geteuid() == 0 else ("perf",)
 
 
 def perf(perch, *arguments, **options):

@@ -1,12 +1,10 @@
 """The cache of the kernel's symbols and of unpacked debug sections changes no name."""
 
-import os
 import subprocess
 
 import pytest
+from support.marks import IS_ROOT, PERF
 
-# perf mounts tracefs by itself, so root gives it mounts of its own.
-PERF = ("unshare", "--mount", "perf") if os.geteuid() == 0 else ("perf",)
 LISTS = "for i in 1 2 3; do ls -lR /usr/include; done >/dev/null"
 
 
@@ -36,7 +34,7 @@ def test_names_are_the_same_from_the_cache(perch, unnamed):
     assert "malloc.c:" in uncached and not tables(perch)
     assert names(perch, unnamed) == uncached
     kinds, written = {table.name.partition("-")[0] for table in tables(perch)}, inodes(perch)
-    assert "debug_info" in kinds and ("kernel" in kinds or os.geteuid() != 0)
+    assert "debug_info" in kinds and ("kernel" in kinds or not IS_ROOT)
     assert all(table.stat().st_mode & 0o077 == 0 for table in tables(perch))
     assert names(perch, unnamed) == uncached and inodes(perch) == written
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from support.counts import counts_of, start_waiting, stat, stat_while
+from support.marks import PARANOID
 
 CALLS = "syscalls:sys_enter_getppid"
 CPUS = sorted(os.sched_getaffinity(0))
@@ -132,7 +133,7 @@ def test_bad_targets(perch, arguments, status, words):
 
 
 def test_what_an_ordinary_user_may_not_measure(root_perch, ordinary_perch, cgroup):
-    if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) not in (1, 2):
+    if PARANOID not in (1, 2):
         pytest.skip("needs kernel.perf_event_paranoid at 1 or 2")
     foreign = root_perch.spawn("sleep", "600")
     refusal = ordinary_perch.run("stat", "-p", foreign.pid, status=1).stderr

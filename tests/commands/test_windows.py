@@ -7,12 +7,13 @@ import subprocess
 import time
 
 import pytest
-from support.harness import PROGRAMS, ROOT, Perch, Recording, wait_until
+from support.harness import ROOT, Perch, Recording, wait_until
+from support.names import line_of
 from support.pe import MINGW
 from support.wine import BUILD
 
 LOAD = "windows/load.c"
-HOT_LINE = 1 + (PROGRAMS / LOAD).read_text().split("/* the hot line */")[0].count("\n")
+HOT_LINE = line_of(LOAD, "/* the hot line */")
 
 
 @pytest.fixture(scope="module")

@@ -3,10 +3,10 @@
 import json
 import subprocess
 
+from support.marks import PERF
+
 NOT_SUPPORTED = "<not supported>"
 NOT_COUNTED = "<not counted>"
-# perf mounts tracefs by itself, so it gets mounts of its own.
-PERF = ("unshare", "--mount", "perf")
 
 
 def rows_of(text):

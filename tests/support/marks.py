@@ -8,6 +8,8 @@ import pytest
 
 IS_ROOT = os.geteuid() == 0
 PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+# perf mounts tracefs by itself, so root gives it mounts of its own.
+PERF = ("unshare", "--mount", "perf") if IS_ROOT else ("perf",)
 
 needs_root = pytest.mark.skipif(not IS_ROOT, reason="needs root")
 x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")

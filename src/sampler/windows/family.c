@@ -15,7 +15,7 @@
 #define LONGEST_HOLD_BACK (200 * MILLISECOND)
 #define LONGEST_NAME_INTERVAL (500 * MILLISECOND)
 
-enum { SEARCH_COST_DIVISOR = 50, MOST_IN_JOB = 1024 };
+enum { SEARCH_COST_DIVISOR = 50, SEARCH_GROWTH_DIVISOR = 16, MOST_IN_JOB = 1024 };
 
 LONG NTAPI NtGetNextThread(HANDLE process, HANDLE previous, ACCESS_MASK access, ULONG attributes,
                            ULONG flags, HANDLE *next);
@@ -163,6 +163,15 @@ static void search_job(struct family *family) {
         adopt(family, (int)pids[i]);
 }
 
+/* Searches take a bounded share of the time. One that was held up says nothing of the next, and
+ * children would go unseen through a pause in proportion to it, so the pause grows by steps. */
+static void plan_search(struct family *family, uint64_t began) {
+    uint64_t wanted = (clock_monotonic() - began) * SEARCH_COST_DIVISOR;
+    uint64_t most = family->search_pause + family->search_pause / SEARCH_GROWTH_DIVISOR;
+    family->search_pause = MAX_OF(SEARCH_INTERVAL, MIN_OF(wanted, most));
+    family->search_due = began + family->search_pause;
+}
+
 /* A process that was not started by perch is not put in a job: there is no way out of one. */
 static void search_system(struct family *family, uint64_t now) {
     proc_list processes = {0};
@@ -175,8 +184,7 @@ static void search_system(struct family *family, uint64_t now) {
             adopt(family, process->pid);
     }
     vec_free(&processes);
-    family->search_due =
-        now + MAX_OF(SEARCH_INTERVAL, (clock_monotonic() - now) * SEARCH_COST_DIVISOR);
+    plan_search(family, now);
 }
 
 /* False once it has ended. */

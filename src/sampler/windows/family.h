@@ -24,7 +24,7 @@ struct family {
     VEC(struct member) members;
     HANDLE job;         /* of a command, which lists its descendants */
     struct map refused; /* pids that could not be opened */
-    uint64_t search_due;
+    uint64_t search_due, search_pause;
     uint64_t cpu_of_ended;
     uint64_t watermark; /* no event will be older */
 };

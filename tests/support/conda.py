@@ -22,9 +22,10 @@ def find_micromamba():
 
 def create(prefix, packages):
     shutil.rmtree(prefix, ignore_errors=True)
-    command = [find_micromamba(), "create", "-q", "-y", "-p", prefix, "-c", "conda-forge"]
+    command = [find_micromamba(), "create", "-y", "-p", prefix, "-c", "conda-forge"]
     result = subprocess.run([*command, *packages], capture_output=True, text=True, umask=0o022)
-    assert result.returncode == 0, f"cannot install {' '.join(packages)}: {result.stderr}"
+    said = result.stdout[-1000:] + result.stderr
+    assert result.returncode == 0, f"cannot install {' '.join(packages)}: {said}"
 
 
 def own_cache():

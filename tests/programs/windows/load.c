@@ -1,6 +1,7 @@
 /* Loads with known profiles, chosen by the first argument. */
 #include "burn.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,8 +22,26 @@ static double cpu_seconds(void) {
     return (double)(system.QuadPart + user.QuadPart) / 1e7;
 }
 
-#define FOR_CPU_SECONDS(seconds) \
-    for (double until = cpu_seconds() + (seconds); cpu_seconds() < until;)
+static double real_seconds(void) {
+    LARGE_INTEGER ticks, rate;
+    QueryPerformanceCounter(&ticks);
+    QueryPerformanceFrequency(&rate);
+    return (double)ticks.QuadPart / (double)rate.QuadPart;
+}
+
+/* The CPU clock is read only once it may have run out. Wine's server answers for it, and where the
+ * two share a CPU, frequent questions would draw perch's looks to themselves. */
+static bool has_time_left(double until, double *next_reading) {
+    if (real_seconds() < *next_reading)
+        return true;
+    double left = until - cpu_seconds();
+    *next_reading = real_seconds() + left;
+    return left > 0;
+}
+
+#define FOR_CPU_SECONDS(seconds)                                     \
+    for (double until = cpu_seconds() + (seconds), next_reading = 0; \
+         has_time_left(until, &next_reading);)
 
 FRAME void three_quarters(double seconds) {
     FOR_CPU_SECONDS (seconds * 0.75)

@@ -1,6 +1,7 @@
 """Java stacks from HotSpot, with no flags and no agent."""
 
 import re
+import select
 import signal
 import subprocess
 import time
@@ -147,6 +148,20 @@ def test_java_code_that_runs_as_the_vm_starts_is_whole(perch, java):
     command = java(25, "-XX:StartFlightRecording", "-XX:TieredStopAtLevel=1", "-version")
     stacks = perch.record(*command, flags=["--sampler", "perf"]).stacks()
     assert percent_whole(stacks.through("Threads::create_vm", "call_stub")) > 50
+
+
+def test_stubs_in_the_room_that_the_interpreter_gives_back_are_whole(perch, java):
+    """A full pipe holds the VM up as it loads its first classes, before it makes its interpreter.
+    Meanwhile perch opens it, for the samples in its first stubs."""
+    command = java(25, "-Xshare:off", "-Xlog:class+load", *EXACT, "Corners", 30)
+    recorder = perch.start("record", "-F", 5000, "--", *command, pipesize=4096)
+    assert select.select([recorder.stdout], [], [], 60)[0]
+    time.sleep(0.3)
+    recorder.communicate(timeout=180)
+    assert recorder.returncode == 0
+    stacks = after_start(of_threads(perch.open(), "java "))
+    copying = stacks.where(lambda frames: "jbyte_disjoint_arraycopy" in "".join(frames))
+    assert copying.whole().through("Corners.main", "Corners.copies").total > 20, cut_short(stacks)
 
 
 # Inlining

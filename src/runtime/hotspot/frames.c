@@ -101,7 +101,9 @@ enum step java_give_up(struct java_walk *java) {
 static enum step step_frame(struct java_walk *java) {
     struct vm *vm = java->vm;
     uint64_t address = walk_address(java->walk);
-    if (vm_in_interpreter(vm, address))
+    bool is_interpreted = vm_in_interpreter(vm, address);
+    vm->has_run_java |= is_interpreted || java->walk->registers.pc == vm->call_stub_return;
+    if (is_interpreted)
         return interpreted_step(java);
     struct blob *blob = java->walk->interrupted ? NULL : code_cache_find_call_site(vm, address + 1);
     if (blob)

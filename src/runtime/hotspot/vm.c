@@ -55,7 +55,8 @@ static bool read_heaps(struct vm *vm) {
     return vm->heap_count;
 }
 
-/* The VM runs its first stubs before it has made these. */
+/* The VM runs its first stubs before it has made these. It sets aside more room than the
+ * interpreter needs, and later stubs get the rest. */
 static void find_interpreter(struct vm *vm) {
     const struct layout *layout = &vm->layout;
     uint64_t queue = remote_field(vm->pid, 0, layout->statics.interpreter);
@@ -135,8 +136,7 @@ uint64_t vm_read_count(struct vm *vm, enum freeable what) {
 }
 
 void vm_set_time(struct vm *vm, uint64_t time) {
-    if (!vm->gone && !(vm->interpreter_start && vm->interpreter_end > vm->interpreter_start &&
-                       vm->call_stub_return))
+    if (!vm->gone && !vm->has_run_java)
         find_interpreter(vm);
     for (enum freeable what = 0; what < FREEABLE_COUNT; what++) {
         struct watched_count *watched = &vm->counts[what];

@@ -57,6 +57,7 @@ struct vm {
     struct code_heap heaps[CODE_HEAP_LIMIT];
     size_t heap_count;
     uint64_t interpreter_start, interpreter_end, call_stub_return;
+    bool has_run_java; /* as a walk has shown; from then on, those three stay as they are */
 
     struct watched_count counts[FREEABLE_COUNT];
     struct vm_cache cache;

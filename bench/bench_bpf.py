@@ -25,6 +25,7 @@ WATCHERS: list[Command] = [
 ]
 RECORD: Command = [PERCH, "record", "--sampler", "bpf"]
 BUILD_SECONDS = 10
+PAUSE_ROUNDS = 10 * ROUNDS  # one round differs from the next by a third of the goal
 
 
 def add_whole(bench: Bench, name: str, command: Command, goal: float, focus: str = ".") -> None:
@@ -56,7 +57,7 @@ def time_pauses(bench: Bench, periods: list[int]) -> list[float]:
 
 def add_pauses(bench: Bench) -> None:
     bench.cost(["cc", "-O2", "-o", "pauses", ROOT / "bench/programs/pauses.c"])
-    rounds = [time_pauses(bench, PERIODS[i % 3:] + PERIODS[:i % 3]) for i in range(2 * ROUNDS)]
+    rounds = [time_pauses(bench, PERIODS[i % 3:] + PERIODS[:i % 3]) for i in range(PAUSE_ROUNDS)]
     plain, _, _, copy = (statistics.median(column) for column in zip(*rounds))
     ours, kernels = (statistics.median(row[i] - row[0] for row in rounds) for i in (1, 2))
     measure = f"Pause for a sample of a {STACK_KILOBYTES} KB stack"

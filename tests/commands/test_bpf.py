@@ -33,7 +33,7 @@ def whole_leaf(recording, *chain):
     """The samples in `leaf`, which are all whole, and weigh about as much as it ran."""
     own = recording.stacks().through("leaf")
     assert own.whole().through(*chain, "leaf").total == own.total, own
-    assert seconds(recording, own) == pytest.approx(0.15, abs=0.08)  # a sample is up to 0.05
+    assert seconds(recording, own) == pytest.approx(0.3, abs=0.16)  # a sample is up to 0.1
     return own
 
 
@@ -95,7 +95,7 @@ def test_a_counted_event_on_a_huge_stack_keeps_its_total(perch, program):
     recording = perch.record(program, "deep_faults", flags=(*BPF, "-e", "page-faults", "-c", 1))
     assert recording.info()["observations"] < 10000
     faults = recording.stacks("--weight", "period").whole().through("faults")
-    assert faults.total == pytest.approx(100000, rel=0.2)
+    assert faults.total == pytest.approx(200000, rel=0.2)
 
 
 # Brief processes

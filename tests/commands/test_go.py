@@ -113,7 +113,7 @@ def test_a_growing_stack_is_followed_or_marked(perch, pure):
 
 
 def test_a_deep_goroutine_is_whole_as_root(root_perch, pure):
-    own = root_perch.record(pure, "deep", "150ms").stacks().through("main.leaf")
+    own = root_perch.record(pure, "deep", "300ms").stacks().through("main.leaf")
     assert own.whole().through(*MAIN, "main.deep").total == own.total > 50
     assert {frames.count("main.recurse") for frames, _ in own.pairs} == {10000}
 

@@ -15,7 +15,7 @@
 enum { DEPTH = 10000, MEGABYTE = 1 << 20, PAGE = 4096 };
 
 FRAME void leaf(void) {
-    BURN(0.15);
+    BURN(0.3);
 }
 
 FRAME void recurse(int depth, void (*innermost)(void)) {
@@ -144,7 +144,7 @@ FRAME void burn_above(void) {
 }
 
 FRAME void half_deep(void) {
-    for (int round = 0; round < 6; round++) {
+    for (int round = 0; round < 12; round++) {
         recurse(DEPTH, burn_below);
         burn_above();
     }
@@ -152,7 +152,7 @@ FRAME void half_deep(void) {
 
 FRAME void faults(void) {
     char *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    for (int i = 0; i < 100000; i++) {
+    for (int i = 0; i < 200000; i++) {
         *page = 1;
         madvise(page, PAGE, MADV_DONTNEED);
     }

@@ -2,7 +2,7 @@
 public class Deep {
     static int recurse(int depth) throws Exception {
         if (depth > 1) return recurse(depth - 1) + 1;
-        Burn.repeat(300, () -> Burn.sink = Burn.spin(1, 100_000));
+        Burn.repeat(600, () -> Burn.sink = Burn.spin(1, 100_000));
         return 1;
     }
 

@@ -5,8 +5,9 @@
 #include "sampler/bpf/kernel/common.h"
 
 enum {
-    /* A copy may take this part of the time. The interrupts themselves take up to twice as much. */
-    TIME_PARTS = 64,
+    /* A copy may take this part of the time. Waking the recorder and refilling the caches cost
+     * nearly as much again, and in a virtual machine the interrupts alone take up to 3%. */
+    TIME_PARTS = 128,
     /* In nanoseconds. The least is well above what a copy takes, and spares the recorder. */
     LEAST_PAGE_COST = 512,
     FIRST_PAGE_COST = 1024,

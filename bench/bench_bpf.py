@@ -36,9 +36,9 @@ def add_whole(bench: Bench, name: str, command: Command, goal: float, focus: str
     bench.add(Row(f"Stacks whole: {name}", f"{share:.2f}%", goal=f"{goal}%", met=share >= goal))
 
 
-def time_pauses(bench: Bench, periods: list[int]) -> list[float]:
+def time_pauses(bench: Bench, kilobytes: int, periods: list[int]) -> list[float]:
     """In microseconds: each watcher's, then the bare copy's."""
-    command = [str(word) for word in ("./pauses", STACK_KILOBYTES, *periods)]
+    command = [str(word) for word in ("./pauses", kilobytes, *periods)]
     loop = subprocess.Popen(
         command, cwd=bench.folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     )
@@ -55,9 +55,14 @@ def time_pauses(bench: Bench, periods: list[int]) -> list[float]:
     return [int(word) / 1000 for word in answer.split()]
 
 
+def pause_rounds(bench: Bench, kilobytes: int) -> list[list[float]]:
+    turns = (PERIODS[i % 3:] + PERIODS[:i % 3] for i in range(PAUSE_ROUNDS))
+    return [time_pauses(bench, kilobytes, periods) for periods in turns]
+
+
 def add_pauses(bench: Bench) -> None:
     bench.cost(["cc", "-O2", "-o", "pauses", ROOT / "bench/programs/pauses.c"])
-    rounds = [time_pauses(bench, PERIODS[i % 3:] + PERIODS[:i % 3]) for i in range(PAUSE_ROUNDS)]
+    rounds = pause_rounds(bench, STACK_KILOBYTES)
     plain, _, _, copy = (statistics.median(column) for column in zip(*rounds))
     ours, kernels = (statistics.median(row[i] - row[0] for row in rounds) for i in (1, 2))
     measure = f"Pause for a sample of a {STACK_KILOBYTES} KB stack"
@@ -66,6 +71,8 @@ def add_pauses(bench: Bench) -> None:
     measure = "The same with the kernel's copy (`--sampler perf`)"
     bench.add(Row(measure, f"{plain + kernels:.1f} µs", peer, f"{kernels:+.1f} µs"))
     bench.add(Row(f"A bare copy of {STACK_KILOBYTES} KB into a ring", f"{copy:.1f} µs"))
+    fixed = statistics.median(row[1] - row[0] for row in pause_rounds(bench, 1))
+    bench.add(Row("Pause with a 1 KB stack, beyond perf's", "", ratio=f"{fixed:+.1f} µs"))
 
 
 def add_huge_cost(bench: Bench) -> None:

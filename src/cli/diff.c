@@ -45,6 +45,15 @@ static bool list_files(struct diff_settings *settings, const text_vec *operands,
            input_expand(given->items[AFTER], &settings->recorded.files[AFTER], error);
 }
 
+static bool can_read_twice(const struct diff_settings *settings, struct error *error) {
+    for (enum side side = BEFORE; side < SIDE_COUNT; side++)
+        vec_each (file, &settings->recorded.files[side])
+            if (input_is_stream(*file))
+                return error_usage(error, "--html reads its inputs twice, so '%s' must be a file",
+                                   *file);
+    return true;
+}
+
 static bool get_files(struct diff_settings *settings, const text_vec *operands,
                       struct error *error) {
     struct runs_request *runs = &settings->runs;
@@ -52,7 +61,8 @@ static bool get_files(struct diff_settings *settings, const text_vec *operands,
         if (runs->folder || runs->frequency || runs->event || runs->sampler || runs->wall)
             return error_usage(error,
                                "the options for recording need --before and --after commands");
-        return list_files(settings, operands, error);
+        return list_files(settings, operands, error) &&
+               (!settings->html || can_read_twice(settings, error));
     }
     if (!runs->commands[BEFORE] || !runs->commands[AFTER])
         return error_usage(error, "to record runs, give both --before and --after");

@@ -10,6 +10,7 @@
 #include "recorder/series.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 static bool is_there(const char *word) {
     return text_equal(word, "-") || path_exists(word);
@@ -34,6 +35,15 @@ bool input_is_recording(const char *path) {
     if (file)
         fclose(file);
     return matches;
+}
+
+bool input_is_stream(const char *path) {
+    if (text_equal(path, "-"))
+        return true;
+    int fd = file_open_regular(path);
+    if (fd >= 0)
+        close(fd);
+    return fd < 0 && errno == EINVAL;
 }
 
 bool input_is_likely(const char *word) {

@@ -24,5 +24,7 @@ bool input_is_likely(const char *word);
 bool input_exists(const char *word);
 /* Whether it is a regular file in perch's own format. */
 bool input_is_recording(const char *path);
+/* Whether it is standard input, a pipe or a device, which can be read only once. */
+bool input_is_stream(const char *path);
 
 #endif

@@ -167,6 +167,8 @@ def test_runs_records_the_commands_in_turn(perch):
     (["a"], 2, "give two recordings"),
     (["a", "absent"], 1, "cannot open absent"),
     (["a", "faults"], 1, "faults: it has no event to compare with cpu-clock"),
+    (["--html", "out.html", "a", "-"], 2, "so '-' must be a file"),
+    (["--html", "out.html", "/dev/null", "a"], 2, "so '/dev/null' must be a file"),
     (["--runs", "2", "--before", "true"], 2, "give both --before and --after"),
     (["--before", "true", "--after", "exit 7"], 1, "--after command ended with status 7"),
 ])

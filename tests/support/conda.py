@@ -23,6 +23,8 @@ def find_micromamba():
 def create(prefix, packages):
     shutil.rmtree(prefix, ignore_errors=True)
     command = [find_micromamba(), "create", "-y", "-p", prefix, "-c", "conda-forge"]
+    # A new hard link to a library looks like a change of it to another test's recorder.
+    command.append("--always-copy")
     result = subprocess.run([*command, *packages], capture_output=True, text=True, umask=0o022)
     said = result.stdout[-1000:] + result.stderr
     assert result.returncode == 0, f"cannot install {' '.join(packages)}: {said}"

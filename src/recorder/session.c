@@ -1,5 +1,6 @@
 #include "recorder/session.h"
 
+#include "base/scatter.h"
 #include "base/text.h"
 #include "os/clock.h"
 #include "os/host.h"
@@ -154,15 +155,24 @@ static uint64_t publish_interval(const struct session *session, bool much_came_i
                                                                           : IDLE_PUBLISH_INTERVAL;
 }
 
+/* Samplers look at waits as they are drained. At even intervals, a thread that sleeps in a rhythm
+ * on perch's CPU falls into step with the looks, and they all find it at one place. */
+static uint64_t drain_interval(const struct session *session, uint64_t now, bool hasty) {
+    uint64_t usual = session->options.thrifty ? THRIFTY_DRAIN_INTERVAL : DRAIN_INTERVAL;
+    uint64_t longest = hasty ? HASTY_INTERVAL : usual, wanted = session->sampler->interval;
+    if (!wanted)
+        return longest;
+    uint64_t mean = MIN_OF(wanted, longest), spread = mean / 5;
+    return mean - spread + scatter(now) % (2 * spread + 1);
+}
+
 /* A sampler that must be drained often need not wake the unwinding thread each time. */
 static void drain(struct session *session, bool much_came_in) {
     struct sampler *sampler = session->sampler;
     uint64_t watermark = sampler->kind->drain(sampler), now = clock_monotonic();
     session->watermark = MAX_OF(session->watermark, watermark);
     bool hasty = now < session->hasty_until || recorder_reads_live_runtime(session->recorder);
-    uint64_t usual = session->options.thrifty ? THRIFTY_DRAIN_INTERVAL : DRAIN_INTERVAL;
-    uint64_t longest = hasty ? HASTY_INTERVAL : usual;
-    session->next_drain = now + (sampler->interval ? MIN_OF(sampler->interval, longest) : longest);
+    session->next_drain = now + drain_interval(session, now, hasty);
     bool has_news = raw_queue_has_news(session->queue);
     bool is_urgent = hasty && (has_news || session->had_news);
     session->had_news = has_news;

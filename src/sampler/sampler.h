@@ -29,7 +29,7 @@ struct sampler {
     /* Final once attached. With `wall`, the first is the one that waits belong to. */
     VEC(struct profile_event) events;
     int fd;            /* readable when there is much to drain; or -1 */
-    uint64_t interval; /* drain at least this often; 0 if it does not matter */
+    uint64_t interval; /* drain about this often; 0 if it does not matter */
     /* If the stacks of waits are polled, how often; else 0. */
     uint64_t wait_interval;
 };

@@ -1,5 +1,6 @@
 """Real time: threads are charged for their waits, at the stack where they wait."""
 
+import os
 import subprocess
 from functools import partial
 from pathlib import Path
@@ -53,6 +54,18 @@ def test_short_waits_get_their_own_time_and_not_their_neighbours(request, user, 
         assert 0.4 * asked[nap] < stacks.through("main", nap).total / 997 < 1.3 * taken[nap] + 0.1
     assert recording.stacks().total / 997 == pytest.approx(sum(taken.values()), rel=0.1)
     assert user == "ordinary_perch" or stacks.share("main", "naps") > 95
+
+
+@pytest.mark.parametrize("sampler", ["perf", "signal", "ptrace"])
+def test_looks_keep_no_step_with_naps_on_the_same_cpu(ordinary_perch, program, sampler):
+    one_cpu = ("taskset", "-c", max(os.sched_getaffinity(0)))
+    flags = ("--wall", "--sampler", sampler)
+    ordinary_perch.run("record", *flags, "--", program, "naps", under=one_cpu)
+    stacks = ordinary_perch.open().stacks("--state", "waiting")
+    caught = stacks.through("main", "naps")
+    assert caught.total > stacks.total / 2
+    # A fifth of the time, less the end of each nap, which is over before a look is.
+    assert 5 < caught.share("short_nap") < 27
 
 
 @pytest.mark.parametrize("flags", [("-O0",), ("-fno-omit-frame-pointer",), ("-m32",)], ids=" ".join)

@@ -10,7 +10,7 @@
 enum {
     STACK_COPY_LIMIT = 65528, /* a record's size is 16 bits; the kernel trims the copy to fit */
     SHORTEST_CLOCK_PERIOD = 10000,
-    POLL_INTERVAL = 4 * MILLISECOND - 37 * MICROSECOND,
+    POLL_INTERVAL = 4 * MILLISECOND,
 };
 
 #define COMMON_FIELDS \

@@ -1,5 +1,6 @@
 #include "sampler/ptrace/tracer.h"
 
+#include "base/scatter.h"
 #include "os/clock.h"
 #include "sampler/ptrace/stops.h"
 
@@ -48,10 +49,16 @@ static void take_orders(struct tracer *tracer) {
     tracer->switched = false;
 }
 
-/* Ticks lie on a grid, so that they keep no step with being switched on. */
+/* On the grid itself, a thread that sleeps in a rhythm would fall into step with the ticks. */
+static uint64_t time_of_tick(uint64_t number, uint64_t interval) {
+    return number * interval + scatter(number) % (interval * 2 / 5);
+}
+
+/* Ticks lie near a grid, so that they keep no step with being switched on. */
 static uint64_t next_tick(const struct tracer *tracer, bool enabled) {
     uint64_t interval = enabled ? tracer->stops.census.interval : PAUSED_INTERVAL;
-    return (clock_monotonic() / interval + 1) * interval;
+    uint64_t now = clock_monotonic(), due = time_of_tick(now / interval, interval);
+    return due > now ? due : time_of_tick(now / interval + 1, interval);
 }
 
 /* False when it is time to end. */

@@ -13,7 +13,7 @@
 #include <sys/syscall.h>
 
 #define DRAIN_INTERVAL (20 * MILLISECOND)
-#define LOOK_INTERVAL (4 * MILLISECOND + 151 * MICROSECOND)
+#define LOOK_INTERVAL (4 * MILLISECOND)
 /* Records are stamped before they are complete, and waits are ended in the past. */
 #define WRITE_DELAY (2 * MILLISECOND)
 #define WALL_DELAY (8 * LOOK_INTERVAL)

@@ -1,5 +1,6 @@
 #include "sampler/windows/suspend_sampler.h"
 
+#include "base/scatter.h"
 #include "os/clock.h"
 #include "sampler/windows/family.h"
 #include "sampler/windows/mailbox.h"
@@ -31,22 +32,17 @@ struct suspend_sampler {
     uint64_t last_round, next_round, next_update;
     uint64_t job_time, thread_time; /* when sampling last began */
     uint64_t rounds, time_enabled;
-    uint64_t random;
+    uint64_t seed;
 };
 
 static struct suspend_sampler *own(struct sampler *sampler) {
     return CONTAINER_OF(sampler, struct suspend_sampler, sampler);
 }
 
-static uint32_t draw(struct suspend_sampler *sampler) {
-    sampler->random = sampler->random * UINT64_C(6364136223846793005) + 1;
-    return (uint32_t)(sampler->random >> 33);
-}
-
 static void look_at_threads(struct suspend_sampler *sampler, uint64_t tick) {
     vec_each (member, &sampler->family.members) {
         vec_each (thread, &member->threads) {
-            uint64_t pc = account_is_due(&thread->account, draw(sampler))
+            uint64_t pc = account_is_due(&thread->account, (uint32_t)scatter(sampler->seed++))
                               ? thread_look(&sampler->looker, thread, tick)
                               : 0;
             if (pc)
@@ -216,7 +212,7 @@ static struct sampler *open_sampler(const struct sampling_request *request, stru
                                         .looker = {&sampler->mailbox.sink, .wall = request->wall},
                                         .family = {request->target, &sampler->looker},
                                         .enabled = !request->paused,
-                                        .random = clock_monotonic()};
+                                        .seed = clock_monotonic()};
     vec_push(&sampler->sampler.events, event);
     return &sampler->sampler;
 }

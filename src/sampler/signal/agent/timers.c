@@ -1,4 +1,5 @@
 /* A CPU-time timer for each thread; where the kernel has none, setitimer's one for the process. */
+#include "base/scatter.h"
 #include "sampler/signal/agent/agent.h"
 
 static struct timespec to_timespec(uint64_t time) {
@@ -36,8 +37,7 @@ static void fall_back(const struct thread *thread) {
 
 /* A random first period gives a thread that is shorter than one its fair chance. */
 static uint64_t first_period(void) {
-    return 1 +
-           (read_clock(CLOCK_MONOTONIC) * UINT64_C(0x9e3779b97f4a7c15) >> 16) % agent.area->period;
+    return 1 + scatter(read_clock(CLOCK_MONOTONIC)) % agent.area->period;
 }
 
 void timer_prepare(struct thread *thread) {

@@ -48,11 +48,6 @@ static bool has_support(const struct counters *counters, enum support wanted) {
 
 static void print_first_notes(const struct run *run) {
     const struct counters *counters = &run->counters;
-    if (counters->target->kind == TARGET_TASKS && !run->child) {
-        char *target = target_describe(counters->target);
-        print_note("counting %s; Ctrl-C stops", target);
-        free(target);
-    }
     if (*counters->forbidden.message)
         print_note("the counts come from getrusage, which knows few events and only their totals: "
                    "%s",
@@ -90,6 +85,17 @@ static void begin_counting(struct run *run) {
     run->counting = true;
 }
 
+/* Scripts wait for this line, so it comes once the counters are on. */
+static void announce(const struct run *run) {
+    const struct stat_session *session = run->session;
+    if (session->target.kind != TARGET_TASKS || run->child || session->runs.count ||
+        run->settings->quiet)
+        return;
+    char *target = target_describe(&session->target);
+    print_note("counting %s; Ctrl-C stops", target);
+    free(target);
+}
+
 static bool launch(struct run *run, struct error *error) {
     struct stat_session *session = run->session;
     const char *obstacle =
@@ -99,6 +105,7 @@ static bool launch(struct run *run, struct error *error) {
     run->start = run->last_cut = clock_monotonic() + run->settings->delay;
     if (!run->settings->delay)
         begin_counting(run);
+    announce(run);
     if (!run->child || child_start(run->child, error))
         return true;
     session->status = child_status(run->child);

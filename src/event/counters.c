@@ -136,20 +136,30 @@ static void close_sites(site_list *sites) {
     vec_free(sites);
 }
 
+/* The kernel takes tens of milliseconds to close a tracepoint's last counter, so one is spared. */
+static void undo_attach(struct counters *counters, site_list *spared) {
+    if (counters->sites.count && !spared->count) {
+        vec_push(spared, counters->sites.items[0]);
+        vec_remove(&counters->sites, 0, 1);
+    }
+    close_sites(&counters->sites);
+}
+
 /* A thread that began during the attach may or may not have inherited counters, and nothing tells
  * which. So that each is counted once, the attach starts over until no thread has begun. */
 static bool attach(struct counters *counters, task_list *tasks, struct error *error) {
-    for (int attempt = 0; attempt < ATTACH_ATTEMPTS; attempt++) {
-        close_sites(&counters->sites);
+    site_list spared = {0};
+    bool opened = true;
+    counters->unsettled = true;
+    for (int attempt = 0; opened && counters->unsettled && attempt < ATTACH_ATTEMPTS; attempt++) {
+        undo_attach(counters, &spared);
         tasks->count = 0;
         target_list_tasks(counters->target, tasks);
-        if (!open_on_threads(counters, tasks, error))
-            return false;
+        opened = open_on_threads(counters, tasks, error);
         counters->unsettled = counters->mode.inherit && has_newcomers(counters->target, tasks);
-        if (!counters->unsettled)
-            break;
     }
-    return true;
+    close_sites(&spared);
+    return opened;
 }
 
 static bool has_probes(const event_list *events) {
@@ -201,11 +211,13 @@ bool counters_open(struct counters *counters, event_list *events, const struct t
            settle_for_nothing(counters, error);
 }
 
+/* Twice, as a task that is being forked misses a switch, and passes that on to all its heirs. */
 void counters_switch(struct counters *counters, bool on) {
     counters->mode.running = on;
-    vec_each (site, &counters->sites)
-        if (!on || !counters->mode.on_exec)
-            site_switch(site, on);
+    for (int pass = 0; pass < 1 + counters->mode.inherit; pass++)
+        vec_each (site, &counters->sites)
+            if (!on || !counters->mode.on_exec)
+                site_switch(site, on);
     counters->mode.on_exec = false;
 }
 

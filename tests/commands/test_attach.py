@@ -69,12 +69,14 @@ def test_a_deleted_program_keeps_its_names(ordinary_perch, program):
 
 
 def test_threads_that_start_during_attach_count_once(root_perch, program):
-    server = Served(root_perch.spawn, program, "churns")
     event = ("-e", "syscalls:sys_enter_write", "--filter", "fd > 2")
-    recorder = Attached(root_perch, *event, "-p", server.pid)
-    server.work()
-    rows = recorder.finish().report("--sort", "tid")["rows"]
-    assert [row["self"] for row in rows] == [10] * 24
+    for _ in range(3):  # each race shows in some attaches only
+        server = Served(root_perch.spawn, program, "churns")
+        recorder = Attached(root_perch, *event, "-p", server.pid)
+        server.work()
+        rows = recorder.finish().report("--sort", "tid")["rows"]
+        assert [row["self"] for row in rows] == [10] * 24
+        server.end()
 
 
 def test_a_low_limit_on_files_is_named(perch, program):

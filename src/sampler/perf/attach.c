@@ -1,6 +1,7 @@
 /* Opens every channel on every CPU, for a command, for running threads or for the whole machine. */
 #include "os/clock.h"
 #include "os/proc.h"
+#include "os/wakeup.h"
 #include "sampler/perf/state.h"
 #include "sampler/proc_scan.h"
 
@@ -9,8 +10,11 @@
 #include <unistd.h>
 
 #define ATTACH_TIME_LIMIT (2 * SECOND)
-/* A fork inherits events a little before its record is stamped. */
+/* A fork inherits events a little before its child is listed and its record is stamped, or much
+ * earlier if it is preempted. That is allowed for only at first, so that every attach ends. */
 #define FORK_TIME MILLISECOND
+#define PREEMPTED_FORK_TIME (20 * MILLISECOND)
+#define PATIENT_TIME (200 * MILLISECOND)
 
 /* A listing can miss a thread while others end. */
 enum { QUIET_ROUNDS = 2 };
@@ -20,6 +24,12 @@ enum opened_channels { OPEN_ALL, OPEN_PROBES, OPEN_TASKS };
 struct opening {
     struct event_place place;
     enum opened_channels which;
+};
+
+struct coverage {
+    struct map since; /* from a thread to the time from which its children inherit every event */
+    uint64_t patient_until;
+    uint64_t doubt_until; /* a fork that has missed the events may yet show */
 };
 
 static bool is_wanted(const struct channel *channel, const struct cpu_rings *rings,
@@ -119,33 +129,44 @@ static int by_time(const void *a, const void *b) {
     return ORDER_OF(((const struct birth *)a)->time, ((const struct birth *)b)->time);
 }
 
-/* `covered` maps a thread to the time from which its children inherit every event. */
-static void cover_heirs(struct perf_sampler *self, struct map *covered) {
+static void cover_heirs(struct perf_sampler *self, struct coverage *coverage) {
     drain_task_rings(self);
     vec_sort(&self->births, by_time);
     vec_each (birth, &self->births) {
-        uint64_t since = map_get(covered, birth->parent_tid);
+        uint64_t since = map_get(&coverage->since, birth->parent_tid);
         if (since && since <= birth->time)
-            map_put(covered, birth->tid, birth->time);
+            map_put(&coverage->since, birth->tid, birth->time);
     }
     self->births.count = 0;
 }
 
-static bool attach_new_tasks(struct perf_sampler *self, struct map *covered, task_list *attached,
-                             struct error *error) {
+/* For a thread whose events have just been opened. One that sleeps is not within a fork. */
+static void cover(struct coverage *coverage, int tid) {
+    struct proc_info thread;
+    bool may_be_forking = proc_read(tid, &thread) && (thread.state == 'R' || thread.state == 'D');
+    uint64_t since = clock_monotonic();
+    if (may_be_forking) {
+        since += since < coverage->patient_until ? PREEMPTED_FORK_TIME : FORK_TIME;
+        coverage->doubt_until = MAX_OF(coverage->doubt_until, since);
+    }
+    map_put(&coverage->since, (uint64_t)tid, since);
+}
+
+static bool attach_new_tasks(struct perf_sampler *self, struct coverage *coverage,
+                             task_list *attached, struct error *error) {
     task_list tasks = {0};
     target_list_tasks(self->request->target, &tasks);
-    cover_heirs(self, covered);
+    cover_heirs(self, coverage);
     bool opened = true;
     for (size_t i = 0; i < tasks.count && opened; i++) {
         struct task_id task = tasks.items[i];
         if (self->hooks)
             self->hooks->found(self, task.tid);
-        if (map_get(covered, (uint64_t)task.tid))
+        if (map_get(&coverage->since, (uint64_t)task.tid))
             continue;
         vec_push(attached, task);
         opened = open_on_task(self, task.tid, OPEN_ALL, error);
-        map_put(covered, (uint64_t)task.tid, clock_monotonic() + FORK_TIME);
+        cover(coverage, task.tid);
     }
     vec_free(&tasks);
     return opened;
@@ -153,13 +174,15 @@ static bool attach_new_tasks(struct perf_sampler *self, struct map *covered, tas
 
 /* A thread that has no events yet may start another, so the list is read until it has no news. */
 static bool attach_to_tasks(struct perf_sampler *self, task_list *attached, struct error *error) {
-    struct map covered = {0};
+    struct coverage coverage = {.patient_until = clock_monotonic() + PATIENT_TIME};
     bool opened = true;
     uint64_t deadline = 0;
-    self->attaching = self->may_have_duplicates = true;
+    self->attaching = self->duplicates.possible = true;
     for (int quiet = 0; quiet < QUIET_ROUNDS && opened;) {
         size_t before = attached->count;
-        opened = attach_new_tasks(self, &covered, attached, error);
+        if (quiet)
+            wait_for_any(NULL, 0, coverage.doubt_until);
+        opened = attach_new_tasks(self, &coverage, attached, error);
         quiet = attached->count == before ? quiet + 1 : 0;
         deadline = deadline ? deadline : clock_monotonic() + ATTACH_TIME_LIMIT;
         if (!quiet && clock_monotonic() > deadline) {
@@ -170,7 +193,7 @@ static bool attach_to_tasks(struct perf_sampler *self, task_list *attached, stru
     }
     self->attaching = false;
     vec_free(&self->births);
-    map_free(&covered);
+    map_free(&coverage.since);
     return opened && (self->counters.count ||
                       error_set(error, "the process ended before perch could attach"));
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #define LOSS_READ_INTERVAL (400 * MILLISECOND)
+#define LAST_SWITCH_REPEAT (100 * MILLISECOND)
 
 static struct perf_sampler *self_of(struct sampler *sampler) {
     return CONTAINER_OF(sampler, struct perf_sampler, sampler);
@@ -15,35 +16,6 @@ static struct perf_sampler *self_of(struct sampler *sampler) {
 /* The profile's event that a channel's samples and losses belong to. */
 static uint32_t event_of(const struct perf_sampler *self, const struct channel *channel) {
     return channel->role == CHANNEL_SAMPLES ? (uint32_t)(channel - self->channels.items) : 0;
-}
-
-static uint64_t stream_key(const struct perf_sampler *self, uint32_t tid, int cpu, size_t channel) {
-    return map_pair(tid, (uint32_t)cpu * (uint32_t)self->channels.count + (uint32_t)channel);
-}
-
-static bool is_duplicate(struct perf_sampler *self, const struct raw_event *event,
-                         const struct channel *channel, uint64_t id) {
-    uint64_t key =
-        stream_key(self, event->tid, event->cpu, (size_t)(channel - self->channels.items));
-    return self->may_have_duplicates && map_get_or_put(&self->first_ids, key, id) != id;
-}
-
-static void forget_thread(struct perf_sampler *self, uint32_t tid) {
-    for (size_t channel = 0; self->first_ids.count && channel < self->channels.count; channel++)
-        vec_each (rings, &self->rings)
-            map_remove(&self->first_ids, stream_key(self, tid, rings->cpu, channel));
-}
-
-/* A tid's next owner may have other events, and must not be taken for a second copy. */
-static void vacate_tid(struct perf_sampler *self, uint32_t tid) {
-    if (self->may_have_duplicates && !self->attaching)
-        vec_push(&self->vacated, tid);
-}
-
-static void forget_vacated(struct perf_sampler *self) {
-    vec_each (tid, &self->vacated)
-        forget_thread(self, *tid);
-    self->vacated.count = 0;
 }
 
 static void forget_retired(struct perf_sampler *self) {
@@ -57,7 +29,7 @@ static bool keep_sample(struct perf_sampler *self, struct channel *channel, uint
     /* A task that was being forked as the channel was switched off has it on all the same. */
     bool rested = channel->rested_from && event->time > channel->rested_from &&
                   event->time < channel->rested_until;
-    if (rested || is_duplicate(self, event, channel, id)) {
+    if (rested || duplicates_drop(self, event, channel, id)) {
         channel->duplicate_weight += event->sample.weight;
         return false;
     }
@@ -80,10 +52,7 @@ bool emit_sample(struct perf_sampler *self, struct channel *channel, uint64_t id
  * has no program: it was inherited just before it got one, and then the thread has a second. */
 static void count_bare_sample(struct perf_sampler *self, struct channel *channel, uint64_t id,
                               const struct raw_event *event) {
-    uint64_t first =
-        map_get(&self->first_ids,
-                stream_key(self, event->tid, event->cpu, (size_t)(channel - self->channels.items)));
-    if (first && first != id)
+    if (duplicates_has_other(self, event, channel, id))
         channel->duplicate_weight += event->sample.weight;
     else
         raw_emit_tally(self->sink, event_of(self, channel), TALLY_LOST, 1);
@@ -124,7 +93,7 @@ static bool keep_event(struct perf_sampler *self, struct channel *channel, uint6
             waits_note_switch(self, event);
         return event->pid != 0;
     case RAW_FORK:
-        vacate_tid(self, event->tid);
+        duplicates_vacate(self, event);
         if (self->attaching)
             vec_push(&self->births, (struct birth){event->tid, event->parent.tid, event->time});
         if (self->has_probes && would_inherit(channel, event))
@@ -132,7 +101,7 @@ static bool keep_event(struct perf_sampler *self, struct channel *channel, uint6
         return true;
     case RAW_EXEC:
     case RAW_EXIT:
-        vacate_tid(self, event->tid);
+        duplicates_vacate(self, event);
         if (self->has_probes && event->kind == RAW_EXIT)
             vec_push(&self->ended_tids, event->tid);
         return true;
@@ -207,9 +176,33 @@ static void drain_samples(struct perf_sampler *self, struct ring *ring) {
     ring_drain(ring, self->spare_record, take_record, self);
 }
 
+static void switch_channel(struct perf_sampler *self, const struct channel *channel, bool on) {
+    vec_each (counter, &self->counters)
+        if (&self->channels.items[counter->channel] == channel)
+            ioctl(counter->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+static void switch_channels(struct perf_sampler *self) {
+    vec_each (channel, &self->channels)
+        if (channel->role != CHANNEL_TASKS)
+            switch_channel(self, channel, self->enabled && !channel->resting);
+}
+
+/* A task that is being forked misses a switch, and passes that on to all its heirs. The fork may
+ * be preempted, so the switch is made again at growing intervals. */
+static void repeat_switch(struct perf_sampler *self, uint64_t now) {
+    if (!self->switched_at || now < self->next_switch)
+        return;
+    switch_channels(self);
+    self->next_switch = now + (now - self->switched_at);
+    if (now - self->switched_at > LAST_SWITCH_REPEAT)
+        self->switched_at = 0;
+}
+
 static uint64_t drain(struct sampler *sampler) {
     struct perf_sampler *self = self_of(sampler);
     uint64_t now = clock_monotonic();
+    repeat_switch(self, now);
     drain_task_rings(self);
     counters_update_probes(self);
     waits_poll(self, now);
@@ -218,7 +211,7 @@ static uint64_t drain(struct sampler *sampler) {
             drain_samples(self, &rings->samples);
     if (self->hooks)
         self->hooks->drain(self);
-    forget_vacated(self);
+    duplicates_forget_vacated(self);
     forget_retired(self);
     if (self->loss_pending && now - self->loss_read_at > LOSS_READ_INTERVAL) {
         self->loss_read_at = now;
@@ -227,17 +220,12 @@ static uint64_t drain(struct sampler *sampler) {
     return now - WRITE_DELAY;
 }
 
-static void switch_channel(struct perf_sampler *self, const struct channel *channel, bool on) {
-    vec_each (counter, &self->counters)
-        if (&self->channels.items[counter->channel] == channel)
-            ioctl(counter->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
-}
-
 void channel_rest(struct perf_sampler *self, struct channel *channel, bool resting) {
     channel->resting = resting;
     channel->rested_until = resting ? UINT64_MAX : clock_monotonic();
     if (self->enabled)
         switch_channel(self, channel, !resting);
+    self->switched_at = self->next_switch = clock_monotonic();
     if (resting)
         channel->rested_from = clock_monotonic();
 }
@@ -247,9 +235,8 @@ static void enable(struct sampler *sampler, bool on) {
     if (on == self->enabled)
         return;
     self->enabled = on;
-    vec_each (channel, &self->channels)
-        if (channel->role != CHANNEL_TASKS && !channel->resting)
-            switch_channel(self, channel, on);
+    switch_channels(self);
+    self->switched_at = self->next_switch = clock_monotonic();
     if (!on)
         raw_emit(self->sink, &(struct raw_event){.kind = RAW_PAUSE, .time = clock_monotonic()});
     else if (self->request->wall)
@@ -300,10 +287,9 @@ void perf_sampler_release(struct perf_sampler *self) {
     vec_free(&self->new_tasks);
     vec_free(&self->ended_tids);
     vec_free(&self->retired_ids);
-    vec_free(&self->vacated);
     vec_free(&self->stack_bytes);
     map_free(&self->channel_by_id);
-    map_free(&self->first_ids);
+    duplicates_free(&self->duplicates);
     map_free(&self->switches);
     free(self->spare_record);
 }

@@ -62,6 +62,20 @@ struct birth {
     uint64_t time;
 };
 
+/* When a tid changed hands; UINT64_MAX if it has no owner now. */
+struct vacancy {
+    uint32_t tid;
+    uint64_t time;
+};
+
+/* A stream is one channel of one thread on one CPU. */
+struct duplicates {
+    bool possible;
+    struct map ids;                /* from a stream to the one id that counts */
+    struct map times;              /* from a stream to its last sample that counted */
+    VEC(struct vacancy) vacancies; /* whose last owners may still have samples in the rings */
+};
+
 struct perf_sampler;
 
 /* How the BPF sampler, which is built on this one, hears of what is attached. */
@@ -86,16 +100,15 @@ struct perf_sampler {
     struct map channel_by_id; /* + 1 */
     uint64_t *spare_record;
     bool enabled;
+    uint64_t switched_at, next_switch; /* 0 once the last switch needs no more repeating */
     bool kernel_allowed, counts_loss, has_build_ids, inherits_threads, has_probes;
     bool loss_pending;
     bool overflowed; /* a ring may have, since the counts were last read */
     uint64_t loss_read_at, last_record_time;
 
-    /* A thread that starts during attach may both inherit events and be given its own. */
-    bool may_have_duplicates, attaching;
+    bool attaching;
     VEC(struct birth) births; /* while attaching */
-    struct map first_ids;     /* from thread, CPU and channel to the one id that counts */
-    u32_vec vacated;          /* tids whose last owners may still have samples in the rings */
+    struct duplicates duplicates;
 
     int command_pid;
     task_list new_tasks; /* that still need the probes */
@@ -142,6 +155,18 @@ bool counter_connect(struct perf_sampler *self, int fd, uint32_t channel,
 void counters_update_probes(struct perf_sampler *self);
 /* Adds what it has counted to `sum`. */
 void counter_add_reading(const struct counter *counter, struct channel_reading *sum);
+
+/* duplicates.c: a thread that starts during attach may both inherit events and get its own. */
+/* Whether the sample is a second copy. If not, its id is the one that counts from now on. */
+bool duplicates_drop(struct perf_sampler *self, const struct raw_event *sample,
+                     const struct channel *channel, uint64_t id);
+bool duplicates_has_other(const struct perf_sampler *self, const struct raw_event *sample,
+                          const struct channel *channel, uint64_t id);
+/* For a fork, an exec or an exit: the tid's next owner may have other events. */
+void duplicates_vacate(struct perf_sampler *self, const struct raw_event *event);
+/* Call it once the rings are drained. */
+void duplicates_forget_vacated(struct perf_sampler *self);
+void duplicates_free(struct duplicates *duplicates);
 
 /* wait_polling.c: stacks of waits, where the kernel may not be asked for them. */
 void waits_note_switch(struct perf_sampler *self, const struct raw_event *event);

@@ -175,6 +175,7 @@ static const struct option options[] = {
     {'q', "quiet", NULL, option_flag, SETTING(request.no_header), "leave out the header"},
     {0, "format", "FORMAT", set_format, SETTING(format), "text (default), json or csv",
      .choices = formats},
+    {0, "json", NULL, option_refused, 0, "use --format json"},
     {0, "stdio", NULL, option_flag, SETTING(stdio), "print text, even on a terminal"},
     {0, "source-dir", "DIR", option_folder, SETTING(request.source_folders),
      "where the browser's annotate also looks for sources"},

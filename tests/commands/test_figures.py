@@ -46,11 +46,6 @@ def test_one_line_speaks_of_unseen_kernel_time(ordinary_perch):
     assert "Note: sampling user space only" in recording.read("info")
 
 
-def test_a_load_that_repeats_each_millisecond_is_not_in_lock_step(perch):
-    stacks = record(perch, "periodic", 1.5).stacks()
-    assert stacks.share("early_in_the_millisecond") == pytest.approx(50, abs=15)
-
-
 def test_two_events_stay_apart(perch):
     recording = record(perch, "system", 0.3, "-e", "cpu-clock,page-faults/period=1/")
     clock, faults = recording.report(), recording.report("--event", "2")

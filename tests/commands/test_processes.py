@@ -203,7 +203,9 @@ def test_an_ordinary_user_needs_no_flags(ordinary_perch, program):
 
 
 def test_the_default_rate_keeps_no_step_with_a_periodic_program(perch, program):
-    stacks = perch.record(program, "periodic").stacks()
+    # Each CPU has a timer of its own, so a move would change the phase.
+    one_cpu = ("taskset", "-c", max(os.sched_getaffinity(0)))
+    stacks = perch.record(*one_cpu, program, "periodic").stacks()
     assert stacks.share("first_quarter") == pytest.approx(25, abs=6)
 
 

@@ -32,22 +32,6 @@ FRAME void in_kernel(double seconds) {
             exit(1);
 }
 
-static long monotonic_microseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
-}
-
-FRAME void early_in_the_millisecond(void) {
-    while (monotonic_microseconds() % 1000 < 500)
-        continue;
-}
-
-FRAME void late_in_the_millisecond(void) {
-    while (monotonic_microseconds() % 1000 >= 500)
-        continue;
-}
-
 int main(int argc, char **argv) {
     if (argc != 3)
         return 2;
@@ -58,10 +42,7 @@ int main(int argc, char **argv) {
         in_user(seconds / 2);
         in_kernel(seconds / 2);
     } else {
-        while (thread_seconds() < seconds) {
-            early_in_the_millisecond();
-            late_in_the_millisecond();
-        }
+        return 2;
     }
     return 0;
 }

@@ -152,7 +152,7 @@ FRAME void half_in_kernel(void) {
 
 static long microsecond_of_millisecond(void) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
     return now.tv_nsec / 1000 % 1000;
 }
 
@@ -166,9 +166,10 @@ FRAME void other_quarters(void) {
         NO_TAIL_CALL();
 }
 
-/* In step with the clock, as a timer of 1,000 Hz is. */
+/* In step with a timer of 1,000 Hz. That stands still while the thread waits for a CPU, so the
+ * rhythm does too. At 997 Hz, each second goes three times through the millisecond. */
 FRAME void periodic(void) {
-    while (thread_seconds() < 1.5) {
+    while (thread_seconds() < 3) {
         first_quarter();
         other_quarters();
     }

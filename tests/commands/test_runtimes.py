@@ -72,7 +72,7 @@ def test_node_shows_its_functions_above_and_below_native_frames(perch, version):
 
 
 def test_node_tiers_merge_namesakes_do_not_and_lines_are_known(perch):
-    recording = perch.record("node", script(perch, "callbacks.js"), "1")
+    recording = perch.record("node", script(perch, "callbacks.js"), "1", "linger")
     rows = recording.report()["rows"]
     assert [row["symbol"] for row in rows].count("revive") == 1
     assert {row["qualifier"].split(":")[1] for row in rows if row["symbol"] == "twin"} == {

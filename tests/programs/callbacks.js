@@ -30,7 +30,15 @@ function main(seconds) {
   }
 }
 
+// `revive` is optimised within a sample or two, unless its first call is held up.
+function linger() {
+  const until = process.cpuUsage().user + 30000;
+  while (process.cpuUsage().user < until) spin(5000);
+  return 0;
+}
+
 if (isMainThread) {
+  if (process.argv.includes("linger")) revive("", { valueOf: linger });
   if (process.argv.includes("worker")) new Worker(__filename, { env: { ...process.env } });
   if (process.argv.includes("wait")) {
     console.log("ready");

@@ -150,26 +150,30 @@ FRAME void half_in_kernel(void) {
     NO_TAIL_CALL();
 }
 
-static long microsecond_of_millisecond(void) {
+/* In microseconds. At 997 Hz, samples pass through a round in 33 steps. Through one of a whole
+ * millisecond they pass so seldom that a few pauses of the machine move its shares. */
+enum { ROUND = 100 };
+
+static long microsecond_of_round(void) {
     struct timespec now;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return now.tv_nsec / 1000 % 1000;
+    return now.tv_nsec / 1000 % ROUND;
 }
 
 FRAME void first_quarter(void) {
-    while (microsecond_of_millisecond() < 250)
+    while (microsecond_of_round() < ROUND / 4)
         NO_TAIL_CALL();
 }
 
 FRAME void other_quarters(void) {
-    while (microsecond_of_millisecond() >= 250)
+    while (microsecond_of_round() >= ROUND / 4)
         NO_TAIL_CALL();
 }
 
 /* In step with a timer of 1,000 Hz. That stands still while the thread waits for a CPU, so the
- * rhythm does too. At 997 Hz, each second goes three times through the millisecond. */
+ * rhythm does too. */
 FRAME void periodic(void) {
-    while (thread_seconds() < 3) {
+    while (thread_seconds() < 2) {
         first_quarter();
         other_quarters();
     }

@@ -37,7 +37,8 @@ static struct bpf_sampler *self_of(struct sampler *sampler) {
 static void take_sample(struct bpf_sampler *self, struct cursor record, struct raw_event *event) {
     const struct copied_sample *copied = (const void *)record.next;
     struct channel *channel = channel_with_id(&self->perf, copied->id);
-    if (!channel)
+    /* A task that is reaped while it is being sampled loses its ids in a PID namespace. */
+    if (!channel || (channel->role == CHANNEL_CPU_CLOCK && !(event->pid && event->tid)))
         return;
     const struct perf_event_attr *attr = &channel->attr;
     copied_sample_decode(record, &event->sample);

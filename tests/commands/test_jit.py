@@ -88,7 +88,9 @@ def test_split_with_other_memory_and_clocks(jit, how):
 def test_a_dump_that_is_written_at_exit_is_split_too(jit):
     recording = jit.record("late", "dump", *A_THEN_B)
     assert_one_third_two_thirds(recording, 5)
-    assert doubtful_percent(recording) < 5
+    # Doubt is a part of the real time for which the dump was late, whatever the program got of it.
+    info = recording.info()
+    assert info["doubtful"] / 997 < 0.05 * info["duration_seconds"]
     text = recording.read("annotate", "B")
     assert text.count("decq") == 1 and "script.toy:11" in text
 

@@ -140,7 +140,9 @@ def test_real_time_goes_to_the_stacks_that_wait(box, sampler):
 def test_a_wait_keeps_its_stack_when_the_recorder_is_held_up(box):
     flags = ["--wall", "--sampler", "signal"]
     recording = box.record(box.compile("signals.c"), "stalls_recorder", flags=flags)
-    assert seconds(recording, recording.stacks().through("main", "nap_unwatched")) > 1.4
+    children = recording.report("--focus", "nap_unwatched", "--sort", "pid")["rows"]
+    # Of each 200 ms, those before perch was let go are lost if it had not yet found the child.
+    assert len(children) == 8 and min(child["self"] for child in children) > 100, children
 
 
 @pytest.mark.parametrize("errno", ["EPERM", "KILL"])

@@ -1,6 +1,7 @@
 """Any event samples whole stacks."""
 
 import re
+import shutil
 import signal
 
 import pytest
@@ -79,7 +80,9 @@ def test_a_probe_keeps_to_the_one_process_without_inheritance(root_perch, progra
 
 
 def test_a_probe_amid_a_group_does_not_hide_children_from_the_rest(root_perch, program):
-    group = f"{{cpu-clock,uprobe:{program}:faults,page-faults/period=1,name=faults/}}"
+    # Setting a probe replaces a page of code, which can cost the program that runs it a fault.
+    other = shutil.copy(program, root_perch.folder / "other")
+    group = f"{{cpu-clock,uprobe:{other}:faults,page-faults/period=1,name=faults/}}"
     recording = root_perch.record("sh", "-c", f"{program} burst; true", flags=("-e", group))
     assert recording.stacks("--event", "faults").ending("burst", "faults").total == 300
 

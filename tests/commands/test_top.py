@@ -79,7 +79,7 @@ def test_old_samples_fade_and_are_forgotten(perch, burner):
     for _ in range(8):
         read_refresh(top)
     (perch.folder / "next").touch()
-    fading = [read_until(top, lambda refresh: "after" in refresh)]
+    fading = [read_until(top, lambda refresh: "after" in rows(refresh))]
     fading += [read_refresh(top) for _ in range(8)]
     shares = [share(refresh, "before") for refresh in fading]
     assert shares[0] > shares[5] and shares[1] > 0 == shares[8]
@@ -87,10 +87,10 @@ def test_old_samples_fade_and_are_forgotten(perch, burner):
 
 def test_zero_forgets_at_once(perch, burner):
     top = perch.start("top", *FAST, "-z", "-p", perch.spawn(burner).pid)
-    read_until(top, lambda refresh: "before" in refresh)
+    read_until(top, lambda refresh: "before" in rows(refresh))
     (perch.folder / "next").touch()
-    read_until(top, lambda refresh: "after" in refresh)
-    assert "before" not in read_refresh(top)
+    read_until(top, lambda refresh: "after" in rows(refresh))
+    assert "before" not in rows(read_refresh(top))
 
 
 def test_margins_follow_the_evidence_that_decay_leaves(perch, burner):
@@ -176,7 +176,7 @@ def test_each_event_has_its_table(perch):
 
 def test_loss_is_shown(perch, burner):
     top = perch.start("top", *FAST, "--sampler", "perf", "-m", "128K", "-F", "5000", burner)
-    read_until(top, lambda refresh: "before" in refresh)
+    read_until(top, lambda refresh: "before" in rows(refresh))
     top.send_signal(signal.SIGSTOP)
     child = Path(f"/proc/{top.pid}/task/{top.pid}/children").read_text().split()[0]
 
